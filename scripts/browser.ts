@@ -1,0 +1,17 @@
+import { type Browser, chromium as playwright } from 'playwright-core';
+import { chromium } from './tools.js';
+
+/** Headless Chromium with WebGPU, which runs on SwiftShader where there is no GPU. */
+export function launchChromium(): Promise<Browser> {
+  return playwright.launch({
+    executablePath: chromium(),
+    args: [
+      '--enable-unsafe-webgpu',
+      // Pages come from localhost, and Chromium's own traffic only adds noise to timings.
+      '--disable-background-networking',
+      '--disable-component-update',
+      '--disable-quic',
+      '--disable-sync',
+    ],
+  });
+}

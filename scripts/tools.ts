@@ -1,0 +1,8 @@
+// The programs that building, testing and benchmarking need. Each function finds its program, or
+// installs it under the ignored `.tools/` on first use.
+
+export { chromium } from './tools/chromium.js';
+export { root, run } from './tools/process.js';
+export { python } from './tools/python.js';
+export { wasmBindgen, wasmRustEnv } from './tools/rust.js';
+export { vulkanEnv } from './tools/vulkan.js';

@@ -1,0 +1,46 @@
+import { spawnSync } from 'node:child_process';
+import { existsSync } from 'node:fs';
+import { delimiter, join, resolve } from 'node:path';
+import { fileURLToPath } from 'node:url';
+
+export type Env = Record<string, string>;
+
+/** The repository's folder. */
+export const root = resolve(fileURLToPath(new URL('../..', import.meta.url)));
+
+/** The ignored folder that holds everything these scripts install. */
+export const toolsFolder = join(root, '.tools');
+
+/** Runs a command on this terminal, from `root` by default, and throws if it fails. */
+export function run(
+  command: string,
+  args: readonly string[],
+  options: { env?: Env; cwd?: string } = {},
+): void {
+  const { error, status, signal } = spawnSync(command, args, {
+    stdio: 'inherit',
+    cwd: options.cwd ?? root,
+    env: { ...process.env, ...options.env },
+  });
+  if (status !== 0) {
+    const cause = error?.message ?? signal ?? `exit status ${status}`;
+    throw new Error(`\`${[command, ...args].join(' ')}\` failed: ${cause}`);
+  }
+}
+
+/** What a command prints, or `undefined` if it is missing or fails. */
+export function output(command: string, args: readonly string[]): string | undefined {
+  const { status, stdout } = spawnSync(command, args, { cwd: root, encoding: 'utf8' });
+  return status === 0 ? stdout.trim() : undefined;
+}
+
+/** The full path of a program on `PATH`. */
+export function which(program: string): string | undefined {
+  const folders = process.env.PATH?.split(delimiter) ?? [];
+  return folders.map((folder) => resolve(folder, program)).find(existsSync);
+}
+
+/** The setting that puts `folder` first in a search path such as `PATH`. */
+export function searchFirst(variable: string, folder: string): Env {
+  return { [variable]: [folder, process.env[variable]].filter(Boolean).join(delimiter) };
+}
