@@ -1,0 +1,72 @@
+import { readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import type { Browser } from 'playwright-core';
+import { createServer } from 'vite';
+import { launchChromium } from '../../scripts/browser.js';
+import { root, run } from '../../scripts/tools.js';
+import { type Defer, type Host, type Runner, SUBJECT } from '../host.js';
+
+const folder = join(root, 'benches');
+
+/** Without these a page has no `SharedArrayBuffer`, which holds every library to one thread. */
+const ISOLATION = {
+  'Cross-Origin-Opener-Policy': 'same-origin',
+  'Cross-Origin-Embedder-Policy': 'require-corp',
+};
+
+async function serve(withPeers: boolean, threads: number, defer: Defer): Promise<string> {
+  const { dependencies } = JSON.parse(readFileSync(join(folder, 'package.json'), 'utf8'));
+  const peers = [...Object.keys(dependencies), '@tensorflow/tfjs-core/dist/register_all_gradients'];
+  const server = await createServer({
+    configFile: false,
+    root: join(folder, 'browser'),
+    logLevel: 'warn',
+    // A dependency that Vite found late would make it reload the page.
+    optimizeDeps: { noDiscovery: true, include: withPeers ? peers : [] },
+    server: {
+      port: 0,
+      hmr: false,
+      watch: null,
+      fs: { allow: [root] },
+      headers: threads > 1 ? ISOLATION : {},
+    },
+  });
+  defer(() => server.close());
+  const url = (await server.listen()).resolvedUrls?.local[0];
+  if (!url) throw new Error('Vite is not listening');
+  return url;
+}
+
+async function openPage(chromium: Browser, url: string, library: string, threads: number): Promise<Runner> {
+  const page = await chromium.newPage();
+  page.on('pageerror', (error) => console.error(`${library}: ${error.message}`));
+  await page.goto(url);
+  const runner = await page.evaluateHandle((args) => window.startRunner(...args), [
+    library,
+    threads,
+  ] as const);
+  return {
+    prepare: (row) => runner.evaluate((remote, row) => remote.prepare(row), row),
+    time: (calls) => runner.evaluate((remote, calls) => remote.time(calls), calls),
+    read: () => runner.evaluate((remote) => remote.read()),
+  };
+}
+
+/** Each library's wasm backend, in a Chromium page of its own. */
+export const browser: Host = {
+  libraries: [SUBJECT, 'jax-js', 'jax-js-jit', 'tfjs', 'numpy-ts'],
+  ratioToEachPeer: false,
+  async start(libraries, threads, defer) {
+    const withPeers = libraries.some((library) => library !== SUBJECT);
+    if (withPeers)
+      run('npm', ['install', '--no-audit', '--no-fund', '--ignore-scripts', '--loglevel=error'], {
+        cwd: folder,
+      });
+    const url = await serve(withPeers, threads, defer);
+    const chromium = await launchChromium();
+    defer(() => chromium.close());
+    const runners = new Map<string, Runner>();
+    for (const library of libraries) runners.set(library, await openPage(chromium, url, library, threads));
+    return runners;
+  },
+};

@@ -1,0 +1,20 @@
+import type { Row } from './rows.js';
+
+/** Relative to the largest element. Libraries sum in different orders and approximate `tanh` differently. */
+const TOLERANCE = 2e-4;
+
+/** Throws unless every library's result matches the first one's, element by element. */
+export function checkAgreement(row: Row, results: Map<string, Float32Array>): void {
+  if (results.size < 2) return;
+  const [[reference, expected], ...others] = results;
+  const allowed = TOLERANCE * expected.reduce((largest, value) => Math.max(largest, Math.abs(value)), 0);
+  for (const [name, actual] of others) {
+    const subject = `${row.name}: ${name} and ${reference} disagree`;
+    if (actual.length !== expected.length) {
+      throw new Error(`${subject}: ${actual.length} elements against ${expected.length}`);
+    }
+    // Negated so that a NaN counts as a difference.
+    const at = actual.findIndex((value, i) => !(Math.abs(value - expected[i]) <= allowed));
+    if (at >= 0) throw new Error(`${subject} at element ${at}: ${actual[at]} against ${expected[at]}`);
+  }
+}

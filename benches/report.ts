@@ -1,0 +1,59 @@
+import { SUBJECT } from './host.js';
+import type { Timing } from './measure.js';
+
+/** Timings by row name, then by library. */
+export type Results = Map<string, Map<string, Timing>>;
+
+/** A heading, a cell for each row, and what goes beneath them. */
+type Column = string[];
+
+const MISSING = '–';
+
+function duration(ms: number | undefined): string {
+  if (ms === undefined) return MISSING;
+  if (ms === 0) return '<100 µs';
+  const [value, unit] = ms < 1 ? [ms * 1000, 'µs'] : [ms, 'ms'];
+  return `${Number(value.toPrecision(3))} ${unit}`;
+}
+
+function timeColumns(results: Results, libraries: string[], field: keyof Timing): Column[] {
+  const rows = [...results.values()];
+  return libraries.map((library) => [library, ...rows.map((row) => duration(row.get(library)?.[field]))]);
+}
+
+/** The subject's time over that of the fastest of `peers`, row by row, then their geometric mean. */
+function ratioColumn(results: Results, title: string, peers: string[]): Column {
+  const ratios = [...results.values()].map((row) => {
+    const times = peers.flatMap((peer) => row.get(peer)?.median ?? []);
+    const own = row.get(SUBJECT)?.median;
+    return own && times.length > 0 ? own / Math.min(...times) : undefined;
+  });
+  const logs = ratios.flatMap((ratio) => (ratio ? Math.log(ratio) : []));
+  const mean = logs.length > 0 ? Math.exp(logs.reduce((a, b) => a + b) / logs.length) : undefined;
+  return [`÷ ${title}`, ...[...ratios, mean].map((ratio) => ratio?.toFixed(2) ?? MISSING)];
+}
+
+/** A Markdown table, aligned so that it reads in a terminal too. */
+function table(columns: Column[]): string {
+  const widths = columns.map((column) => Math.max(...column.map((cell) => cell.length)));
+  const line = (cells: string[]) =>
+    `| ${cells.map((cell, i) => (i === 0 ? cell.padEnd(widths[i]) : cell.padStart(widths[i]))).join(' | ')} |`;
+  const [heading, ...body] = columns[0].map((_, row) => line(columns.map((column) => column[row] ?? '')));
+  const rule = line(widths.map((width, i) => (i === 0 ? '-' : ':').padStart(width, '-')));
+  return [heading, rule, ...body].join('\n');
+}
+
+export function report(results: Results, libraries: string[], ratioToEachPeer: boolean): string {
+  const names = [...results.keys()];
+  const warm = [['Median', ...names], ...timeColumns(results, libraries, 'median')];
+  const first = [['First call', ...names], ...timeColumns(results, libraries, 'first')];
+  const peers = libraries.filter((library) => library !== SUBJECT);
+  const notes = [];
+  if (libraries.includes(SUBJECT) && peers.length > 0) {
+    warm[0].push('geometric mean');
+    warm.push(ratioColumn(results, 'best peer', peers));
+    if (ratioToEachPeer) warm.push(...peers.map((peer) => ratioColumn(results, peer, [peer])));
+    notes.push(`÷ is ${SUBJECT}'s time over the peer's: below 1, ${SUBJECT} is faster.`);
+  }
+  return [table(warm), ...notes, table(first)].join('\n\n');
+}
