@@ -1,0 +1,55 @@
+import { bytesOf, dtypeOf, flatten, isTypedArray } from './arrays.js';
+import { TensorError } from './error.js';
+import { fromHost } from './generated/internal.js';
+import { checkOptions } from './signature.js';
+import type { Tensor } from './tensor.js';
+import type { CreateOptions, DType, Nested, Scalar, TypedArray } from './types.js';
+
+const OPTIONS = ['shape', 'dtype', 'device', 'requiresGrad'] as const;
+
+/** Runs `make` in the name of `op`. */
+function named(op: string, make: () => Tensor): Tensor {
+  try {
+    return make();
+  } catch (error) {
+    throw error instanceof TensorError
+      ? new TensorError(error.code, op, error.message.slice(error.op.length + 2))
+      : error;
+  }
+}
+
+/**
+ * A tensor with a copy of a number, nested arrays or a typed array. A typed array keeps its type; otherwise
+ * numbers give float32, bigints int64 and booleans bool.
+ */
+export function tensor(data: Nested<Scalar | TypedArray>, options?: CreateOptions): Tensor {
+  const { shape, dtype, device, requiresGrad } = checkOptions('tensor', options, OPTIONS);
+  const flat = isTypedArray(data)
+    ? { elements: data, shape: [data.length], natural: dtypeOf(data), extremes: [] }
+    : flatten('tensor', data);
+  const { elements, natural, extremes } = flat;
+  return named('tensor', () =>
+    fromHost(
+      bytesOf(elements),
+      dtypeOf(elements),
+      shape ?? flat.shape,
+      extremes,
+      dtype ?? natural,
+      device,
+      requiresGrad,
+    ),
+  );
+}
+
+/** A tensor with a copy of row-major, little-endian bytes. */
+export function fromBytes(
+  bytes: Uint8Array,
+  options: CreateOptions & { shape: readonly number[]; dtype: DType },
+): Tensor {
+  const { shape, dtype, device, requiresGrad } = checkOptions('fromBytes', options, OPTIONS);
+  if (!ArrayBuffer.isView(bytes))
+    throw new TensorError('argument', 'fromBytes', 'bytes must be a Uint8Array');
+  if (!shape || !dtype)
+    throw new TensorError('argument', 'fromBytes', 'the options must give a shape and a dtype');
+  return named('fromBytes', () => fromHost(bytesOf(bytes), dtype, shape, [], dtype, device, requiresGrad));
+}

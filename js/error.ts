@@ -1,0 +1,41 @@
+export type ErrorCode =
+  | 'shape'
+  | 'dimension'
+  | 'dtype'
+  | 'argument'
+  | 'index'
+  | 'arithmetic'
+  | 'gradient'
+  | 'device'
+  | 'limit'
+  | 'out-of-memory'
+  | 'disposed'
+  | 'init';
+
+/** Every failure of tenrec's. Its message is `operation: cause`. */
+export class TensorError extends Error {
+  override readonly name = 'TensorError';
+
+  constructor(
+    readonly code: ErrorCode,
+    readonly op: string,
+    cause: string,
+    options?: ErrorOptions,
+  ) {
+    super(`${op}: ${cause}`, options);
+  }
+}
+
+export function camelCase(name: string): string {
+  return name.replace(/^r#|^_/, '').replace(/_([a-z0-9])/g, (_, letter: string) => letter.toUpperCase());
+}
+
+const FREEING = '. A loop that never awaits frees nothing by itself: use scope(), using or dispose() in it';
+
+/** A `TensorError` for a failure from Rust, in the name of `op` if one is given. Anything else stays as it is. */
+export function translate(thrown: unknown, op?: string): unknown {
+  const failure = thrown as { tenrecCode?: ErrorCode; op: string; cause: string } | undefined;
+  if (!failure?.tenrecCode) return thrown;
+  const advice = failure.tenrecCode === 'out-of-memory' ? FREEING : '';
+  return new TensorError(failure.tenrecCode, op ?? camelCase(failure.op), failure.cause + advice);
+}

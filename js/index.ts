@@ -1,0 +1,18 @@
+/// <reference lib="esnext.disposable" preserve="true" />
+
+import './methods.js';
+
+export * as autograd from './autograd.js';
+export { fromBytes, tensor } from './create.js';
+export { type ErrorCode, TensorError } from './error.js';
+export * from './generated/functions.js';
+export * as linalg from './generated/linalg.js';
+export * as profiler from './generated/profiler.js';
+export { Generator } from './generator.js';
+export { type InitOptions, init } from './init.js';
+export { dispose, keep, noGrad, scope } from './lifetime.js';
+export * as nn from './nn.js';
+export * as optim from './optim.js';
+export { profile } from './profile.js';
+export { Tensor } from './tensor.js';
+export type * from './types.js';

@@ -1,0 +1,74 @@
+import { markLoaded } from './call.js';
+import { TensorError } from './error.js';
+import { manualSeed } from './generated/functions.js';
+import * as internal from './generated/internal.js';
+import instantiate from './generated/wasm.js';
+import { randomSeed } from './generator.js';
+import { checkOptions } from './signature.js';
+
+export interface InitOptions {
+  /** `auto`, the default, takes a real GPU if there is one. `gpu` also accepts a software one, and rejects if there is none. */
+  device?: 'auto' | 'gpu' | 'cpu';
+  /** The most threads that the CPU lane may use. It uses one. */
+  threads?: number;
+  /** Where to fetch `tenrec.wasm` or `tenrec-relaxed.wasm` from, in place of the package's own folder. */
+  wasmUrl?: string | URL;
+  /** `default` keeps the GPU to WebGPU's default limits. */
+  limits?: 'adapter' | 'default';
+}
+
+/** A module whose one function is `i8x16.relaxed_swizzle` of two splats. */
+const RELAXED_SIMD_PROBE = Uint8Array.of(
+  ...[0, 97, 115, 109, 1, 0, 0, 0, 1, 5, 1, 96, 0, 1, 123, 3, 2, 1, 0],
+  ...[10, 15, 1, 13, 0, 65, 1, 253, 15, 65, 2, 253, 15, 253, 128, 2, 11],
+);
+
+/** Bundlers only find the files through these literal forms. */
+function ownUrl(): URL {
+  return WebAssembly.validate(RELAXED_SIMD_PROBE)
+    ? new URL('./tenrec-relaxed.wasm', import.meta.url)
+    : new URL('./tenrec.wasm', import.meta.url);
+}
+
+async function download(url: string | URL): Promise<BufferSource> {
+  // Not an import, which would break builds for browsers.
+  const files = globalThis.process?.getBuiltinModule?.('node:fs/promises');
+  if (files && !/^(https?|data|blob):/.test(`${url}`))
+    return files.readFile(`${url}`.startsWith('file:') ? new URL(url) : url);
+  const response = await fetch(url);
+  if (!response.ok) throw new Error(`the server answered ${response.status}`);
+  if (response.headers.get('content-type')?.includes('html'))
+    throw new Error('the server answered with an HTML page');
+  return response.arrayBuffer();
+}
+
+let loading: Promise<void> | undefined;
+
+async function load(url: string | URL): Promise<void> {
+  try {
+    await instantiate({ module_or_path: await download(url) });
+  } catch (cause) {
+    loading = undefined;
+    throw new TensorError('init', 'init', `could not load ${url}: ${(cause as Error).message}`, { cause });
+  }
+  markLoaded();
+  manualSeed(randomSeed());
+}
+
+/** Loads the library and chooses the default device. Calling it again chooses again, and keeps all tensors. */
+export async function init(options?: InitOptions): Promise<void> {
+  const { device, threads, wasmUrl, limits } = checkOptions('init', options, [
+    'device',
+    'threads',
+    'wasmUrl',
+    'limits',
+  ]);
+  if (!(Number.isInteger(threads ?? 1) && (threads ?? 1) >= 1))
+    throw new TensorError('argument', 'init', 'threads must be a positive integer');
+  if (!['adapter', 'default'].includes(limits ?? 'adapter'))
+    throw new TensorError('argument', 'init', 'limits must be "adapter" or "default"');
+  loading ??= load(wasmUrl ?? ownUrl());
+  await loading;
+  const automatic = globalThis.process?.env?.TENREC_DEVICE || 'auto';
+  await internal.init((device ?? 'auto') === 'auto' ? automatic : (device as string), limits === 'default');
+}

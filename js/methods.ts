@@ -1,0 +1,83 @@
+// Puts the methods on `Tensor`: the generated ones, and those that need JavaScript's own types.
+
+import { flatten, isTypedArray, nest, TYPED_ARRAYS } from './arrays.js';
+import { tensor } from './create.js';
+import { TensorError } from './error.js';
+import { text } from './generated/internal.js';
+import { accessors, methods } from './generated/methods.js';
+import type { Tensor as Handle } from './generated/wasm.js';
+import { isAlive, release } from './handles.js';
+import { scope } from './lifetime.js';
+import { Tensor } from './tensor.js';
+import type { Index, Operand, TypedArray } from './types.js';
+
+const isArray = (index: unknown) => Array.isArray(index) || isTypedArray(index);
+
+/** A subscript's entry, with an array made a tensor beside `target`. */
+function entry(op: string, target: Tensor, index: Index): Index {
+  if (!isArray(index)) return index;
+  const { elements, shape, natural } = flatten(op, index);
+  if (elements instanceof Float64Array && !elements.every(Number.isInteger)) {
+    throw new TensorError('dtype', op, 'an array of indices must hold integers or booleans');
+  }
+  const extreme = (value: number) => Math.abs(value) > Number.MAX_SAFE_INTEGER;
+  if (elements instanceof Float64Array && elements.some(extreme))
+    throw new TensorError('index', op, 'an index is out of range');
+  return tensor(elements, { shape, dtype: natural === 'float32' ? 'int64' : natural, device: target.device });
+}
+
+const written = {
+  get(this: Tensor, ...indices: Index[]): unknown {
+    if (!indices.some(isArray)) return methods.get.call(this, indices);
+    // A promise cannot leave a scope on its own.
+    return scope(() => [
+      methods.get.call(
+        this,
+        indices.map((index) => entry('get', this, index)),
+      ),
+    ])[0];
+  },
+
+  set(this: Tensor, indices: Index[], value: Operand): unknown {
+    if (!Array.isArray(indices) || !indices.some(isArray)) return methods.set.call(this, indices, value);
+    return scope(() =>
+      methods.set.call(
+        this,
+        indices.map((index) => entry('set', this, index)),
+        value,
+      ),
+    );
+  },
+
+  async data(this: Tensor): Promise<TypedArray> {
+    const { dtype } = this;
+    const half = dtype === 'float16' || dtype === 'bfloat16';
+    const [bytes] = scope(() => [(half ? this.float() : this).bytes()] as const);
+    return new TYPED_ARRAYS[half ? 'float32' : dtype === 'bool' ? 'uint8' : dtype](
+      (await bytes).buffer as ArrayBuffer,
+    );
+  },
+
+  async toArray(this: Tensor): Promise<unknown> {
+    const { shape, dtype } = this;
+    return nest(await this.data(), shape, dtype === 'bool');
+  },
+
+  async print(this: Tensor): Promise<void> {
+    console.log(await text(this));
+  },
+
+  dispose(this: Handle): void {
+    release(this);
+  },
+};
+
+const symbols = {
+  [Symbol.dispose ?? Symbol.for('Symbol.dispose')]: written.dispose,
+  [Symbol.for('nodejs.util.inspect.custom')](this: Tensor): string {
+    return isAlive(this as unknown as Handle) ? this.toString() : 'tensor(<disposed>)';
+  },
+};
+
+Object.assign(Tensor.prototype, methods, written, symbols);
+Object.defineProperties(Tensor.prototype, accessors);

@@ -1,0 +1,2 @@
+export * from './generated/optim.js';
+export { Optimizer } from './optimizer.js';

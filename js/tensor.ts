@@ -1,0 +1,17 @@
+import type { Methods } from './generated/methods.js';
+import { Tensor as Handle } from './generated/wasm.js';
+import type { Nested, TypedArray } from './types.js';
+
+/** An n-dimensional array on a device. Make one with `tensor`, `zeros`, `randn` and their kin. */
+export interface Tensor extends Methods, Disposable {
+  /** A copy of its elements in row-major order. Halves give a `Float32Array`, and bools a `Uint8Array`. */
+  data(): Promise<TypedArray>;
+  /** A copy of its elements as nested arrays. An integer is a number if it fits one exactly, and otherwise a bigint. */
+  toArray(): Promise<Nested<number | bigint | boolean>>;
+  /** Logs it as NumPy would print it. */
+  print(): Promise<void>;
+  /** Releases this handle. Views, gradients and optimisers keep what they need. It is safe to repeat. */
+  dispose(): void;
+}
+
+export const Tensor = Handle as unknown as (abstract new () => Tensor) & { prototype: Tensor };

@@ -1,0 +1,72 @@
+// The tiled product. A workgroup of 16 × 16 invocations computes a TILE × TILE block of the output from
+// slices of both operands in workgroup memory. Each invocation sums 4 × 4 outputs, or 8 × 8 in a large tile.
+
+const LARGE = TILE == 128u;
+const QUADS = TILE / 4u;
+// As deep as fits in the 16 KiB that WebGPU guarantees.
+const DEPTH = 2048u / TILE;
+
+// The slice of `a` and then that of `b`, each a depth at a time.
+var<workgroup> slices: array<vec4f, 2u * DEPTH * QUADS>;
+
+fn add_outer(sums: mat4x4f, rows: vec4f, columns: vec4f) -> mat4x4f {
+    return mat4x4f(
+        fma(rows.xxxx, columns, sums[0]),
+        fma(rows.yyyy, columns, sums[1]),
+        fma(rows.zzzz, columns, sums[2]),
+        fma(rows.wwww, columns, sums[3]),
+    );
+}
+
+@compute @workgroup_size(INVOCATIONS)
+fn main(@builtin(workgroup_id) id: vec3u, @builtin(local_invocation_index) local: u32) {
+    let tiles = vec2u(div_ceil(params.m, TILE), div_ceil(params.n, TILE));
+    let matrix = group_index(id) / (tiles.x * tiles.y);
+    if matrix >= params.batches * params.parts {
+        return;
+    }
+    let corner = vec2u(group_index(id) / tiles.y % tiles.x, group_index(id) % tiles.y) * TILE;
+    let starts = batch_start(matrix % params.batches);
+    let first = matrix / params.batches * params.part_depth;
+
+    // Half of the invocations each load a block of `a`, and half of `b`, neighbours along the memory.
+    let of_b = local >= INVOCATIONS / 2u;
+    let loader = local % (INVOCATIONS / 2u);
+    let by_depth = select(params.a_along, params.b_along, of_b) == 1u;
+    let load_quad = select(loader % QUADS, loader / (DEPTH / 4u), by_depth);
+    let load_depth = 4u * select(loader / QUADS, loader % (DEPTH / 4u), by_depth);
+    let slot = (u32(of_b) * DEPTH + load_depth) * QUADS + load_quad;
+    let line = select(corner.x, corner.y, of_b) + 4u * load_quad;
+
+    let own = vec2u(local / 16u, local % 16u);
+    var sums = array<mat4x4f, 4>();
+    for (var depth = first; depth < min(first + params.part_depth, params.k); depth += DEPTH) {
+        let loaded = block(of_b, starts, line, depth + load_depth);
+        workgroupBarrier();
+        slices[slot] = loaded[0];
+        slices[slot + QUADS] = loaded[1];
+        slices[slot + 2u * QUADS] = loaded[2];
+        slices[slot + 3u * QUADS] = loaded[3];
+        workgroupBarrier();
+        for (var d = 0u; d < DEPTH; d++) {
+            let at = vec2u(d, DEPTH + d) * QUADS + own;
+            let rows = slices[at.x];
+            let columns = slices[at.y];
+            sums[0] = add_outer(sums[0], rows, columns);
+            if LARGE {
+                let lower_rows = slices[at.x + 16u];
+                let right_columns = slices[at.y + 16u];
+                sums[1] = add_outer(sums[1], rows, right_columns);
+                sums[2] = add_outer(sums[2], lower_rows, columns);
+                sums[3] = add_outer(sums[3], lower_rows, right_columns);
+            }
+        }
+    }
+
+    // Only this copy is indexed by a variable, so the sums themselves can live in registers.
+    var finished = sums;
+    for (var n = 0u; n < select(16u, 64u, LARGE); n++) {
+        let at = corner + 4u * own + vec2u(n / 32u * 64u + n / 4u % 4u, n / 16u % 2u * 64u + n % 4u);
+        deliver(matrix, at.x, at.y, finished[n / 16u][n / 4u % 4u][n % 4u]);
+    }
+}

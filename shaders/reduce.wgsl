@@ -1,0 +1,29 @@
+// Folds each segment of the middle axis of [outer, len, inner], giving [outer, segments, inner].
+
+var<workgroup> totals: array<Value, INVOCATIONS>;
+
+@compute @workgroup_size(INVOCATIONS)
+fn main(@builtin(workgroup_id) id: vec3u, @builtin(local_invocation_index) local: u32) {
+    let own = share(id, local, params.lanes, params.inner == 1u);
+    var total = identity();
+    if own.entry < params.entries {
+        let group = own.entry / params.inner;
+        let base = group / params.segments * params.len * params.inner + own.entry % params.inner;
+        let top = group % params.segments * params.segment;
+        for (var row = top + own.lane; row < min(top + params.segment, params.len); row += params.lanes) {
+            total = combine(total, value(base + row * params.inner));
+        }
+    }
+    for (var half = params.lanes / 2u; half > 0u; half /= 2u) {
+        if own.lane >= half && own.lane < 2u * half {
+            totals[local] = total;
+        }
+        workgroupBarrier();
+        if own.lane < half {
+            total = combine(total, totals[local + half * own.step]);
+        }
+    }
+    if own.entry < params.entries && own.lane == 0u {
+        set_output(own.entry, total);
+    }
+}

@@ -1,0 +1,102 @@
+//! Checks gradients against finite differences.
+
+use super::{GradOptions, grad};
+use crate::error::{Result, ensure};
+use crate::tensor::tape::{no_grad, with_grad};
+use crate::{DType, Scalar, Tensor};
+
+/// The options of [`gradcheck_async`]. The defaults are PyTorch's for float64, and looser otherwise.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct GradcheckOptions {
+    /// The step: 1e-6 for float64, else 1e-2.
+    pub eps: Option<f64>,
+    /// The absolute tolerance: 1e-5 for float64, else 1e-3.
+    pub atol: Option<f64>,
+    /// The relative tolerance: 1e-3 for float64, else 1e-2.
+    pub rtol: Option<f64>,
+}
+
+/// Compares the whole Jacobian of `function` with central differences, for each input that requires
+/// gradients, and fails at the first entry that disagrees.
+#[cfg(not(target_family = "wasm"))]
+pub fn gradcheck(
+    function: impl Fn(&[Tensor]) -> Result<Tensor>,
+    inputs: &[Tensor],
+    options: GradcheckOptions,
+) -> Result<()> {
+    pollster::block_on(gradcheck_async(function, inputs, options))
+}
+
+/// Compares the whole Jacobian of `function` with central differences, for each input that requires
+/// gradients, and fails at the first entry that disagrees. All calls of `function` are made before this returns.
+pub fn gradcheck_async<F: Fn(&[Tensor]) -> Result<Tensor>>(
+    function: F,
+    inputs: &[Tensor],
+    options: GradcheckOptions,
+) -> impl Future<Output = Result<()>> + use<F> {
+    const OP: &str = "gradcheck";
+    let checks = (0..inputs.len()).filter(|&index| inputs[index].requires_grad()).map(|index| {
+        let defaults = if inputs[index].dtype() == DType::Float64 { [1e-6, 1e-5, 1e-3] } else { [1e-2, 1e-3, 1e-2] };
+        let both = jacobians(&function, inputs, index, options.eps.unwrap_or(defaults[0]))?;
+        let (dtype, width) = (both.dtype(), inputs[index].numel());
+        let (atol, rtol) = (options.atol.unwrap_or(defaults[1]), options.rtol.unwrap_or(defaults[2]));
+        Ok(both.read(Ok(()), move |bytes| {
+            let entries: Vec<f64> = bytes.chunks(dtype.size()).map(|entry| Scalar::from_bytes(entry, dtype).to_f64()).collect();
+            let (analytic, numeric) = entries.split_at(entries.len() / 2);
+            for (entry, (analytic, numeric)) in analytic.iter().zip(numeric).enumerate() {
+                let (row, column, close) = (entry / width, entry % width, (analytic - numeric).abs() <= atol + rtol * numeric.abs());
+                ensure!(close, Gradient, OP, "output element {row} has gradient {analytic} for element {column} of input {index}, but differences give {numeric}");
+            }
+            Ok(())
+        }))
+    });
+    let checks: Result<Vec<_>> = checks.collect();
+    async move {
+        let checks = checks?;
+        ensure!(!checks.is_empty(), Gradient, OP, "no input requires gradients");
+        for check in checks {
+            check.await?;
+        }
+        Ok(())
+    }
+}
+
+/// The Jacobian for one input by the backward pass, stacked on the one by central differences.
+fn jacobians(
+    function: &impl Fn(&[Tensor]) -> Result<Tensor>,
+    inputs: &[Tensor],
+    index: usize,
+    eps: f64,
+) -> Result<Tensor> {
+    let (input, output) = (&inputs[index], with_grad(true, || function(inputs))?);
+    let zeros = Tensor::zeros([output.numel(), input.numel()], (input.dtype().arithmetic(), input.device()))?;
+    let both = Tensor::stack(&[zeros.clone(), zeros], 0)?;
+    let one_hot = |like: &Tensor, at: usize| {
+        Tensor::coordinate(like.device(), &[like.numel()], 0).eq(at)?.reshape(like.shape())?.to(like.dtype())
+    };
+    no_grad(|| {
+        for row in (0..output.numel()).filter(|_| output.requires_grad()) {
+            let grad_outputs = vec![Some(one_hot(&output, row)?)];
+            let options = GradOptions {
+                grad_outputs,
+                retain_graph: Some(true),
+                allow_unused: true,
+                create_graph: false,
+            };
+            if let Some(gradient) = &grad(std::slice::from_ref(&output), &inputs[index..=index], options)?[0]
+            {
+                both.set((0, row as isize), gradient.reshape([input.numel()])?)?;
+            }
+        }
+        for column in 0..input.numel() {
+            let [above, below] = [eps, -eps].map(|step| {
+                let mut moved = inputs.to_vec();
+                moved[index] = input.add(one_hot(input, column)?.mul(step))?.requires_grad_(true)?;
+                // The function may take gradients itself.
+                with_grad(true, || function(&moved))?.reshape([output.numel()])
+            });
+            both.set((1, .., column as isize), above?.sub(below)?.div(2.0 * eps)?)?;
+        }
+        Ok(both)
+    })
+}

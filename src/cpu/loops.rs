@@ -1,0 +1,441 @@
+//! One SIMD loop for each primitive and dtype.
+
+use std::marker::PhantomData;
+use std::sync::atomic::Ordering::Relaxed;
+
+use fearless_simd::Simd;
+
+use super::simd::{with_simd, with_word};
+use super::vector::{Float, Lanes};
+use super::{Buffer, half};
+use crate::kernel::Op;
+use crate::kernel::maths::{Formula, Visitor};
+use crate::{DType, Result};
+
+/// Loops work on whole groups of this many elements.
+pub(super) const GROUP: usize = 16;
+
+/// Where a loop finds an operand. With a step of zero, one group stands for all.
+#[derive(Clone, Copy)]
+pub(super) struct Stream {
+    pub start: *const u8,
+    /// Bytes from one group to the next.
+    pub step: usize,
+}
+
+/// The arguments of a loop.
+pub(super) struct Block {
+    pub groups: usize,
+    pub operands: [Stream; 3],
+    pub output: *mut u8,
+}
+
+/// # Safety
+/// The block's streams and output must each span its groups, in the dtypes that the loop was selected
+/// for. The output must not overlap an operand.
+pub(super) type Loop = unsafe fn(&Block);
+
+impl Block {
+    /// # Safety
+    /// As for [`Loop`].
+    #[inline(always)]
+    unsafe fn for_each_group<A, B, C, O>(
+        &self,
+        body: impl Fn(&[A; GROUP], &[B; GROUP], &[C; GROUP], &mut [O; GROUP]),
+    ) {
+        let (mut operands, mut output) = (self.operands, self.output.cast::<[O; GROUP]>());
+        for _ in 0..self.groups {
+            // SAFETY: the caller's promise.
+            unsafe {
+                let [a, b, c] = operands;
+                body(&*a.start.cast(), &*b.start.cast(), &*c.start.cast(), &mut *output);
+                output = output.add(1);
+                operands = [a.next(), b.next(), c.next()];
+            }
+        }
+    }
+}
+
+impl Stream {
+    /// # Safety
+    /// The current group must be in bounds.
+    #[inline(always)]
+    unsafe fn next(self) -> Self {
+        // SAFETY: the caller's promise.
+        Self { start: unsafe { self.start.add(self.step) }, ..self }
+    }
+}
+
+#[inline(always)]
+fn by_element<A: Copy, B: Copy, C: Copy, O>(
+    (a, b, c): (&[A; GROUP], &[B; GROUP], &[C; GROUP]),
+    output: &mut [O; GROUP],
+    element: impl Fn(A, B, C) -> O,
+) {
+    let (a, b, c) = (*a, *b, *c);
+    for lane in 0..GROUP {
+        output[lane] = element(a[lane], b[lane], c[lane]);
+    }
+}
+
+/// A [`Loop`] from a function of single elements, which the compiler vectorises.
+macro_rules! each {
+    (|$a:ident: $A:ty| $body:expr) => {
+        each!(|$a: $A, _b: (), _c: ()| $body)
+    };
+    (|$a:ident: $A:ty, $b:ident| $body:expr) => {
+        each!(|$a: $A, $b: $A, _c: ()| $body)
+    };
+    (|$a:ident: $A:ty, $b:ident: $B:ty, $c:ident: $C:ty| $body:expr) => {
+        groups!(_simd, |a: $A, b: $B, c: $C, output| {
+            by_element(
+                (a, b, c),
+                output,
+                #[inline(always)]
+                |$a: $A, $b: $B, $c: $C| $body,
+            )
+        })
+    };
+}
+
+/// A [`Loop`] from a function of groups.
+macro_rules! groups {
+    ($simd:ident, |$a:ident: $A:ty, $b:ident: $B:ty, $c:ident: $C:ty, $output:ident| $body:expr) => {
+        (|block: &Block| {
+            with_simd!($simd => {
+                // SAFETY: this is a `Loop`, whose caller vouches for the block.
+                unsafe { block.for_each_group::<$A, $B, $C, _>(#[inline(always)] |$a, $b, $c, $output| $body) }
+            })
+        }) as Loop
+    };
+}
+
+/// The primitives for which an integer's sign makes no difference.
+macro_rules! wrapping {
+    ($op:expr, $T:ty) => {
+        match $op {
+            Op::Bitcast => each!(|a: $T| a),
+            Op::Select => each!(|a: u8, b: $T, c: $T| if a != 0 { b } else { c }),
+            Op::Neg => each!(|a: $T| a.wrapping_neg()),
+            Op::Add => each!(|a: $T, b| a.wrapping_add(b)),
+            Op::Sub => each!(|a: $T, b| a.wrapping_sub(b)),
+            Op::Mul => each!(|a: $T, b| a.wrapping_mul(b)),
+            Op::And => each!(|a: $T, b| a & b),
+            Op::Or => each!(|a: $T, b| a | b),
+            Op::Xor => each!(|a: $T, b| a ^ b),
+            Op::Shl => each!(|a: $T, b| if b < <$T>::BITS as $T { a.wrapping_shl(b as u32) } else { 0 }),
+            Op::Eq => each!(|a: $T, b| u8::from(a == b)),
+            Op::Ne => each!(|a: $T, b| u8::from(a != b)),
+            op => unreachable!("{op:?} does not take integers"),
+        }
+    };
+}
+
+macro_rules! integer {
+    ($op:expr, $T:ty, $U:ty) => {
+        match $op {
+            Op::Abs => each!(|a: $T| a.abs_diff(0)),
+            Op::Max => each!(|a: $T, b| a.max(b)),
+            Op::Min => each!(|a: $T, b| a.min(b)),
+            Op::Lt => each!(|a: $T, b| u8::from(a < b)),
+            Op::Le => each!(|a: $T, b| u8::from(a <= b)),
+            Op::Shr => each!(|a: $T, b| match (b as $U) < <$T>::BITS as $U {
+                true => a.wrapping_shr(b as u32),
+                false => a >> (<$T>::BITS - 1) >> 1,
+            }),
+            Op::Div => scalar!(|a: $T, b| if b == 0 { 0 } else { a.wrapping_div(b) }),
+            Op::Rem => scalar!(|a: $T, b| if b == 0 { 0 } else { a.wrapping_rem(b) }),
+            Op::IntPow => scalar!(|a: $T, b| integer_power(a.into(), b.into()) as $T),
+            op => sign_free(op, size_of::<$T>()),
+        }
+    };
+}
+
+/// A [`Loop`] for work that no instruction set has vector forms of.
+macro_rules! scalar {
+    (|$a:ident: $T:ty, $b:ident| $body:expr) => {
+        (|block: &Block| {
+            // SAFETY: this is a `Loop`, whose caller vouches for the block.
+            unsafe {
+                block.for_each_group::<$T, $T, (), $T>(|a, b, _, output| {
+                    // The hidden length keeps the loop from being unrolled sixteen times.
+                    for ((output, &$a), &$b) in
+                        output.iter_mut().zip(a).zip(b).take(std::hint::black_box(GROUP))
+                    {
+                        *output = $body;
+                    }
+                })
+            }
+        }) as Loop
+    };
+}
+
+macro_rules! float {
+    ($op:expr, $T:ty, $remainder:expr) => {
+        match $op {
+            Op::Neg => each!(|a: $T| -a),
+            Op::Abs => each!(|a: $T| a.abs()),
+            Op::Sqrt => each!(|a: $T| a.sqrt()),
+            Op::Floor => each!(|a: $T| a.floor()),
+            Op::Ceil => each!(|a: $T| a.ceil()),
+            Op::Round => each!(|a: $T| a.round_ties_even()),
+            Op::Trunc => each!(|a: $T| a.trunc()),
+            Op::Add => each!(|a: $T, b| a + b),
+            Op::Sub => each!(|a: $T, b| a - b),
+            Op::Mul => each!(|a: $T, b| a * b),
+            Op::Div => each!(|a: $T, b| a / b),
+            Op::Rem => $remainder,
+            Op::Max => each!(|a: $T, b| if a.is_nan() | (a > b) { a } else { b }),
+            Op::Min => each!(|a: $T, b| if a.is_nan() | (a < b) { a } else { b }),
+            Op::CopySign => each!(|a: $T, b| a.copysign(b)),
+            Op::Eq => each!(|a: $T, b| u8::from(a == b)),
+            Op::Ne => each!(|a: $T, b| u8::from(a != b)),
+            Op::Lt => each!(|a: $T, b| u8::from(a < b)),
+            Op::Le => each!(|a: $T, b| u8::from(a <= b)),
+            Op::Function(function) => function.accept(Vectorise::<$T>(PhantomData)),
+            op => unreachable!("{op:?} does not take floats"),
+        }
+    };
+}
+
+/// The loop for `op`, given the dtypes of its last operand and of its result.
+pub(super) fn select(op: Op, operand: DType, result: DType) -> Loop {
+    match (op, operand) {
+        (Op::Cast, _) => cast(operand, result),
+        (Op::Bitcast | Op::Select, _) => sign_free(op, result.size()),
+        (Op::Random, _) => {
+            groups!(_simd, |keys: u64, counters: u64, _c: (), output| threefry(keys, counters, output))
+        }
+        (_, DType::Bool | DType::UInt8) => integer!(op, u8, u8),
+        (_, DType::Int8) => integer!(op, i8, u8),
+        (_, DType::UInt16) => integer!(op, u16, u16),
+        (_, DType::Int16) => integer!(op, i16, u16),
+        (_, DType::UInt32) => integer!(op, u32, u32),
+        (_, DType::Int32) => integer!(op, i32, u32),
+        (_, DType::UInt64) => integer!(op, u64, u64),
+        (_, DType::Int64) => integer!(op, i64, u64),
+        (_, DType::Float32) => {
+            float!(op, f32, groups!(_simd, |a: f32, b: f32, _c: (), output| remainder(a, b, output)))
+        }
+        (_, DType::Float64) => float!(op, f64, scalar!(|a: f64, b| a % b)),
+        (_, DType::Float16 | DType::BFloat16) => unreachable!("halves compute in float32"),
+    }
+}
+
+fn sign_free(op: Op, size: usize) -> Loop {
+    with_word!(size, Word => wrapping!(op, Word))
+}
+
+/// Rounds towards zero and saturates, as `as` does, in a form that vectorises.
+macro_rules! truncate {
+    ($F:ty => $I:ty) => {
+        each!(|a: $F| {
+            let end = (<$I>::MAX / 2 + 1) as $F * 2.0;
+            let inside = if (a >= <$I>::MIN as $F) & (a < end) { a } else { 0.0 };
+            let inside = if a < <$I>::MIN as $F { <$I>::MIN as $F } else { inside };
+            let whole: $I = truncate_unchecked!(inside);
+            if a >= end { <$I>::MAX } else { whole }
+        })
+    };
+}
+
+// The loops that expand this are unsafe blocks already, and pass it a value in range.
+macro_rules! truncate_unchecked {
+    ($value:expr) => {
+        $value.to_int_unchecked()
+    };
+}
+
+macro_rules! to_floats {
+    ($to:expr, $T:ty, $($other:pat => $loop:expr),*) => {
+        match $to {
+            $($other => $loop,)*
+            DType::Float32 => each!(|a: $T| a as f32),
+            _ => each!(|a: $T| a as f64),
+        }
+    };
+}
+
+macro_rules! from_float {
+    ($to:expr, $F:ty, $($other:pat => $loop:expr),*) => {
+        match $to {
+            DType::Int32 => truncate!($F => i32),
+            DType::Int64 => truncate!($F => i64),
+            // By way of int64, so that negative numbers wrap.
+            DType::UInt32 => each!(|a: $F| a as i64 as u32),
+            DType::UInt64 => each!(|a: $F| if a < 0.0 { a as i64 as u64 } else { a as u64 }),
+            $($other => $loop,)*
+        }
+    };
+}
+
+fn cast(from: DType, to: DType) -> Loop {
+    use DType::*;
+    match from {
+        _ if from.is_integer() && from.unsigned() == to.unsigned() && to.is_integer() => {
+            sign_free(Op::Bitcast, to.size())
+        }
+        Bool | UInt8 => each!(|a: u8| i32::from(a)),
+        Int8 => each!(|a: i8| i32::from(a)),
+        UInt16 => each!(|a: u16| i32::from(a)),
+        Int16 => each!(|a: i16| i32::from(a)),
+        Float16 => each!(|a: u16| half::from_f16(a)),
+        BFloat16 => each!(|a: u16| half::from_bf16(a)),
+        Int32 => to_floats!(to, i32,
+            UInt8 | Int8 => each!(|a: i32| a as u8),
+            UInt16 | Int16 => each!(|a: i32| a as u16),
+            UInt64 | Int64 => each!(|a: i32| i64::from(a))),
+        UInt32 => to_floats!(to, u32, UInt64 | Int64 => each!(|a: u32| u64::from(a))),
+        UInt64 | Int64 if to.is_integer() => each!(|a: u64| a as u32),
+        UInt64 => to_floats!(to, u64,),
+        Int64 => to_floats!(to, i64,),
+        Float32 => from_float!(to, f32,
+            Float16 => each!(|a: f32| half::to_f16(a)),
+            BFloat16 => each!(|a: f32| half::to_bf16(a)),
+            _ => each!(|a: f32| f64::from(a))),
+        Float64 => from_float!(to, f64, _ => each!(|a: f64| a as f32)),
+    }
+}
+
+struct Vectorise<T>(PhantomData<T>);
+
+impl<T: Float> Visitor for Vectorise<T> {
+    type Output = Loop;
+
+    fn visit<F: Formula>(self) -> Loop {
+        #[inline(always)]
+        fn group<S: Simd, T: Float, F: Formula>(
+            simd: S,
+            a: &[T; GROUP],
+            b: &[T; GROUP],
+            output: &mut [T; GROUP],
+        ) {
+            let len = Lanes::<S, T>::LEN;
+            for part in 0..GROUP / len {
+                let (x, y) = (Lanes::load(simd, &a[part * len..]), Lanes::load(simd, &b[part * len..]));
+                F::apply(x, y).store(&mut output[part * len..]);
+            }
+        }
+        groups!(simd, |a: T, b: T, _c: (), output| group::<_, T, F>(simd, a, b, output))
+    }
+}
+
+/// Exact in float64 while the quotient is modest, which it nearly always is.
+#[inline(always)]
+fn remainder(a: &[f32; GROUP], b: &[f32; GROUP], output: &mut [f32; GROUP]) {
+    let mut modest = true;
+    for lane in 0..GROUP {
+        let (a, b) = (f64::from(a[lane]), f64::from(b[lane]));
+        let quotient = (a / b).trunc();
+        modest &= (quotient.abs() < f64::from(1 << 28)) & b.is_finite();
+        output[lane] = (a - quotient * b).copysign(a) as f32;
+    }
+    if !modest {
+        output.iter_mut().zip(a).zip(b).for_each(|((output, a), b)| *output = a % b);
+    }
+}
+
+#[inline(always)]
+fn integer_power(base: i128, exponent: i128) -> u64 {
+    if exponent < 0 && base.abs() != 1 {
+        return 0;
+    }
+    let (mut power, mut square, mut rest) = (1u64, base as u64, exponent.unsigned_abs() as u64);
+    while rest != 0 {
+        power = power.wrapping_mul(if rest & 1 == 1 { square } else { 1 });
+        square = square.wrapping_mul(square);
+        rest >>= 1;
+    }
+    power
+}
+
+#[inline(always)]
+fn threefry(keys: &[u64; GROUP], counters: &[u64; GROUP], output: &mut [u64; GROUP]) {
+    const ROTATIONS: [[u32; 4]; 2] = [[13, 15, 26, 6], [17, 29, 16, 24]];
+    by_element(
+        (keys, counters, keys),
+        output,
+        #[inline(always)]
+        |key, counter, _| {
+            let (low, high) = (key as u32, (key >> 32) as u32);
+            let schedule = [low, high, low ^ high ^ 0x1bd1_1bda];
+            let (mut x, mut y) =
+                ((counter as u32).wrapping_add(low), ((counter >> 32) as u32).wrapping_add(high));
+            macro_rules! rounds {
+            ($($round:literal)*) => {$(
+                for rotation in ROTATIONS[($round - 1) % 2] {
+                    x = x.wrapping_add(y);
+                    y = y.rotate_left(rotation) ^ x;
+                }
+                x = x.wrapping_add(schedule[$round % 3]);
+                y = y.wrapping_add(schedule[($round + 1) % 3]).wrapping_add($round);
+            )*};
+        }
+            rounds!(1 2 3 4 5);
+            u64::from(y) << 32 | u64::from(x)
+        },
+    );
+}
+
+/// One group of copies of an element.
+pub(super) fn splat(bits: u64, size: usize, group: &mut [u64]) {
+    group[..GROUP * size / 8].fill(bits.wrapping_mul(u64::MAX / (u64::MAX >> (64 - 8 * size))));
+}
+
+/// An operand of [`apply_directly`].
+#[derive(Clone, Copy)]
+pub(crate) enum Direct<'a> {
+    /// Consecutive elements, from an offset.
+    Elements(&'a Buffer, usize, DType),
+    Constant(u64, DType),
+}
+
+impl Direct<'_> {
+    /// One element of a buffer, for every position.
+    pub fn repeat(buffer: &Buffer, offset: usize, dtype: DType) -> Self {
+        let element = &buffer.elements::<u8>()[offset * dtype.size()..][..dtype.size()];
+        Self::Constant(element.iter().rfold(0, |bits, &byte| bits << 8 | u64::from(byte)), dtype)
+    }
+}
+
+/// Runs one primitive with no program around it, which is how small tensors avoid the interpreter's set-up.
+/// It declines a cast in two steps, and an operand that ends too near the end of its buffer.
+#[inline]
+pub(crate) fn apply_directly(
+    op: Op,
+    operands: &[Direct],
+    len: usize,
+    dtype: DType,
+) -> Result<Option<Buffer>> {
+    let groups = len.div_ceil(GROUP);
+    let mut constants = [[0; GROUP]; 3];
+    let mut streams = [Stream { start: std::ptr::null(), step: 0 }; 3];
+    let mut last = dtype;
+    for ((operand, stream), constant) in operands.iter().zip(&mut streams).zip(&mut constants) {
+        (*stream, last) = match *operand {
+            Direct::Elements(buffer, offset, dtype) => {
+                let step = GROUP * dtype.size();
+                let Some(bytes) = buffer.padded::<u8>()[offset * dtype.size()..].get(..groups * step) else {
+                    return Ok(None);
+                };
+                (Stream { start: bytes.as_ptr(), step }, dtype)
+            }
+            Direct::Constant(bits, dtype) => {
+                splat(bits, dtype.size(), constant);
+                (Stream { start: constant.as_ptr().cast(), step: 0 }, dtype)
+            }
+        };
+    }
+    let op = if op == Op::Cast && last == dtype { Op::Bitcast } else { op };
+    if op == Op::Cast && (dtype == DType::Bool || Op::cast_via(last, dtype).is_some()) {
+        return Ok(None);
+    }
+    let first = streams[0];
+    streams[operands.len()..].fill(first);
+    let mut output = Buffer::new(len * dtype.size())?;
+    let block = Block { groups, operands: streams, output: output.padded_mut::<u8>().as_mut_ptr() };
+    // SAFETY: the operands were just checked to span the groups, and a new buffer is padded to whole groups.
+    unsafe { select(op, last, dtype)(&block) };
+    super::KERNELS.fetch_add(1, Relaxed);
+    Ok(Some(output))
+}

@@ -1,0 +1,144 @@
+//! The microkernel: a tile of the product, summed in registers.
+
+use fearless_simd::Simd;
+
+use crate::cpu::vector::{Float, Lanes};
+use crate::kernel::maths::Real;
+
+/// wasm has no indexed addressing, so there `a` is always packed and its strides are constants.
+pub(super) const ALWAYS_PACK: bool = cfg!(target_family = "wasm");
+
+#[derive(Clone, Copy)]
+pub(super) struct Tile<T> {
+    pub depth: usize,
+    pub a: *const T,
+    pub a_strides: [isize; 2],
+    pub b: *const T,
+    pub b_pitch: usize,
+    pub c: *mut T,
+    pub c_pitch: usize,
+    /// Whether to add to `c` rather than replace it.
+    pub accumulate: bool,
+}
+
+impl<T: Float> Tile<T> {
+    /// Computes up to `ROWS` rows and `VECTORS` vectors of columns, in smaller pieces at the edges.
+    ///
+    /// # Safety
+    /// `a` and `c` must hold `rows` rows, `c` must hold `columns` columns, and `b` whole vectors of them.
+    #[inline(always)]
+    pub unsafe fn compute<S: Simd, const ROWS: usize, const VECTORS: usize>(
+        self,
+        simd: S,
+        rows: usize,
+        columns: usize,
+    ) {
+        let lanes = Lanes::<S, T>::LEN;
+        if rows == ROWS && columns == VECTORS * lanes {
+            // SAFETY: the caller's promise.
+            return unsafe { self.piece::<S, ROWS, ROWS, VECTORS, true>(simd, columns) };
+        }
+        let mut row = 0;
+        while row < rows {
+            let height = [ROWS, 4, 2, 1].into_iter().find(|&height| height <= rows - row).unwrap_or(1);
+            let mut column = 0;
+            while column < columns {
+                let vectors = [VECTORS, 2, 1]
+                    .into_iter()
+                    .find(|&v| v <= (columns - column).div_ceil(lanes))
+                    .unwrap_or(1);
+                let width = (vectors * lanes).min(columns - column);
+                let piece = Self {
+                    a: self.a.wrapping_offset(row as isize * self.a_strides[0]),
+                    b: self.b.wrapping_add(column),
+                    c: self.c.wrapping_add(row * self.c_pitch + column),
+                    ..self
+                };
+                macro_rules! sized {
+                    ($($height:expr),*) => {
+                        $(if height == $height {
+                            match vectors {
+                                1 => piece.piece::<S, ROWS, { $height }, 1, false>(simd, width),
+                                2 => piece.piece::<S, ROWS, { $height }, 2, false>(simd, width),
+                                _ => piece.piece::<S, ROWS, { $height }, VECTORS, false>(simd, width),
+                            }
+                        } else)* {}
+                    };
+                }
+                // SAFETY: the piece lies within the tile.
+                unsafe {
+                    sized!(ROWS, 4, 2, 1);
+                }
+                column += width;
+            }
+            row += height;
+        }
+    }
+
+    /// Sums `HEIGHT` rows and `VECTORS` vectors, and stores `width` columns of them. A `WHOLE` piece is a
+    /// full tile.
+    ///
+    /// # Safety
+    /// As for [`Tile::compute`].
+    #[inline(never)]
+    unsafe fn piece<
+        S: Simd,
+        const ROWS: usize,
+        const HEIGHT: usize,
+        const VECTORS: usize,
+        const WHOLE: bool,
+    >(
+        self,
+        simd: S,
+        width: usize,
+    ) {
+        let lanes = Lanes::<S, T>::LEN;
+        let [down, along] = if ALWAYS_PACK { [1, ROWS as isize] } else { self.a_strides };
+        let b_pitch = if WHOLE { VECTORS * lanes } else { self.b_pitch };
+        // SAFETY: the caller's promise covers each row, column and step of the depth that is touched here.
+        simd.vectorize(#[inline(always)] || unsafe {
+            let zero = Lanes::splat(simd, T::zero());
+            let mut sums = [[zero; VECTORS]; HEIGHT];
+            let (mut a, mut b) = (self.a, self.b);
+            macro_rules! steps {
+                ($count:expr; $($step:literal)*) => {
+                    for _ in 0..$count {
+                        $(
+                            let mut columns = [zero; VECTORS];
+                            for (vector, column) in columns.iter_mut().enumerate() {
+                                *column = Lanes::read(simd, b.add($step * b_pitch + vector * lanes));
+                            }
+                            for (row, sums) in sums.iter_mut().enumerate() {
+                                let factor = Lanes::splat(simd, *a.offset($step * along + row as isize * down));
+                                for (sum, column) in sums.iter_mut().zip(columns) {
+                                    *sum = factor.mul_add(column, *sum);
+                                }
+                            }
+                        )*
+                        let taken = [$($step),*].len();
+                        (a, b) = (a.wrapping_offset(taken as isize * along), b.add(taken * b_pitch));
+                    }
+                };
+            }
+            steps!(self.depth; 0);
+
+            if WHOLE || width == VECTORS * lanes {
+                for (row, sums) in sums.into_iter().enumerate() {
+                    for (vector, sum) in sums.into_iter().enumerate() {
+                        let c = self.c.add(row * self.c_pitch + vector * lanes);
+                        if self.accumulate { sum + Lanes::read(simd, c) } else { sum }.write(c);
+                    }
+                }
+            } else {
+                let mut spilled = [[T::zero(); 64]; HEIGHT];
+                for (sums, spilled) in sums.into_iter().zip(&mut spilled) {
+                    sums.into_iter().enumerate().for_each(|(vector, sum)| sum.store(&mut spilled[vector * lanes..]));
+                }
+                for (row, spilled) in spilled.iter().enumerate() {
+                    let c = std::slice::from_raw_parts_mut(self.c.add(row * self.c_pitch), width);
+                    c.iter_mut().zip(spilled).for_each(|(c, &sum)| *c = if self.accumulate { *c + sum } else { sum });
+                }
+            }
+        });
+    }
+}

@@ -1,0 +1,95 @@
+//! A vector times a matrix. Each element of the matrix is used once, so it is streamed and never packed.
+
+use fearless_simd::{Simd, SimdBase};
+use ndarray::{ArrayView2, ArrayViewMut2};
+
+use crate::Result;
+use crate::cpu::Buffer;
+use crate::cpu::simd::with_simd;
+use crate::cpu::vector::{Float, Lanes};
+use crate::cpu::walk::copy_matrix;
+use crate::kernel::maths::Real;
+
+/// Lines of the matrix read side by side, which keeps that many prefetch streams busy.
+const LINES: usize = 8;
+/// Products summed in one go, before they join the total.
+const STRETCH: usize = 4096;
+
+pub(super) fn suits<T>(a: ArrayView2<T>, b: ArrayView2<T>) -> bool {
+    a.nrows() == 1 && (b.strides()[0] == 1 || (b.strides()[1] == 1 && b.ncols() >= 16))
+}
+
+pub(super) fn multiply<T: Float>(a: ArrayView2<T>, b: ArrayView2<T>, c: ArrayViewMut2<T>) -> Result<()> {
+    let mut copy;
+    let vector = match a.to_slice() {
+        Some(vector) => vector,
+        None => {
+            copy = Buffer::for_elements(a.len(), size_of::<T>())?;
+            copy_matrix(a, copy.elements_mut(), a.len());
+            copy.elements()
+        }
+    };
+    let output = c.into_slice().expect("one row of the product is contiguous");
+    output.fill(T::zero());
+    let by_column = b.strides()[0] == 1;
+    let lines = if by_column { b.reversed_axes() } else { b };
+    let line =
+        |index: usize| lines.index_axis_move(ndarray::Axis(0), index).to_slice().expect("its stride is one");
+    let (count, whole) = (lines.nrows(), lines.nrows() / LINES * LINES);
+    with_simd!(simd => {
+        for first in (0..whole).step_by(LINES) {
+            let lines: [&[T]; LINES] = std::array::from_fn(|index| line(first + index));
+            if by_column { dots(simd, vector, lines, &mut output[first..]) } else { add_rows(simd, &vector[first..], lines, output) }
+        }
+        for index in whole..count {
+            let lines = [line(index)];
+            if by_column { dots(simd, vector, lines, &mut output[index..]) } else { add_rows(simd, &vector[index..], lines, output) }
+        }
+    });
+    Ok(())
+}
+
+/// Adds each of `rows` times its factor to `output`.
+#[inline(always)]
+fn add_rows<S: Simd, T: Float, const N: usize>(simd: S, factors: &[T], rows: [&[T]; N], output: &mut [T]) {
+    let (lanes, factors) = (Lanes::<S, T>::LEN, &factors[..N]);
+    assert!(rows.iter().all(|row| row.len() == output.len()));
+    let mut splats = [Lanes::splat(simd, T::zero()); N];
+    splats.iter_mut().zip(factors).for_each(
+        #[inline(always)]
+        |(splat, &factor)| *splat = Lanes::splat(simd, factor),
+    );
+    let body = output.len() / lanes * lanes;
+    for (target, column) in output.chunks_exact_mut(lanes).zip((0..).step_by(lanes)) {
+        let mut sum = Lanes::splat(simd, T::zero());
+        for (row, splat) in rows.iter().zip(splats) {
+            // SAFETY: the rows are as long as `output`, which has a whole vector here.
+            sum = splat.mul_add(unsafe { Lanes::read(simd, row.as_ptr().add(column)) }, sum);
+        }
+        (sum + Lanes::load(simd, target)).store(target);
+    }
+    for (target, column) in output[body..].iter_mut().zip(body..) {
+        *target += rows.iter().zip(factors).fold(T::zero(), |sum, (row, &factor)| sum + row[column] * factor);
+    }
+}
+
+/// Adds the dot product of `vector` with each of `columns` to its entry of `output`.
+#[inline(always)]
+fn dots<S: Simd, T: Float, const N: usize>(simd: S, vector: &[T], columns: [&[T]; N], output: &mut [T]) {
+    let lanes = Lanes::<S, T>::LEN;
+    assert!(columns.iter().all(|column| column.len() == vector.len()));
+    for (stretch, start) in vector.chunks(STRETCH).zip((0..).step_by(STRETCH)) {
+        let mut sums = [Lanes::splat(simd, T::zero()); N];
+        for (part, at) in stretch.chunks_exact(lanes).zip((start..).step_by(lanes)) {
+            let part = Lanes::load(simd, part);
+            for (sum, column) in sums.iter_mut().zip(columns) {
+                // SAFETY: the columns are as long as `vector`, which has a whole vector here.
+                *sum = part.mul_add(unsafe { Lanes::read(simd, column.as_ptr().add(at)) }, *sum);
+            }
+        }
+        let rest = start + stretch.len() / lanes * lanes..start + stretch.len();
+        for ((target, sum), column) in output.iter_mut().zip(sums).zip(columns) {
+            *target += rest.clone().fold(sum.0.reduce_sum(), |sum, at| sum + vector[at] * column[at]);
+        }
+    }
+}

@@ -1,0 +1,57 @@
+//! The CPU lane: a SIMD block interpreter for expressions, and the routines on top of it.
+
+mod buffer;
+mod evaluator;
+mod fold;
+mod half;
+mod index;
+mod loops;
+mod map;
+mod matmul;
+mod parallel;
+mod reader;
+mod reduce;
+mod scan;
+mod simd;
+mod softmax;
+mod sort;
+mod vector;
+mod walk;
+
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+
+pub(crate) use buffer::{Buffer, USAGE, empty_cache};
+pub(crate) use loops::{Direct, apply_directly};
+pub(crate) use parallel::threads;
+pub(crate) use simd::instruction_set;
+
+use crate::kernel::{Kernel, Routine};
+use crate::{Result, Stats};
+use evaluator::Job;
+
+static KERNELS: AtomicU64 = AtomicU64::new(0);
+
+pub(crate) fn stats() -> Stats {
+    Stats { kernels: KERNELS.load(Relaxed), ..buffer::stats() }
+}
+
+pub(crate) fn run(
+    kernel: &Kernel,
+    inputs: &[&Buffer],
+    operands: &[&Buffer],
+    outputs: &mut [&mut Buffer],
+) -> Result<()> {
+    KERNELS.fetch_add(1, Relaxed);
+    let job = Job { expression: &kernel.expression, inputs };
+    match kernel.routine {
+        Routine::Map => map::map(job, outputs),
+        Routine::Write { access } => map::write(job, access, outputs[0]),
+        Routine::Matmul(ref matmul) => matmul::run(job, matmul, operands, outputs),
+        Routine::Reduce(fold, axis) => reduce::run(job, fold, axis, outputs[0]),
+        Routine::Scan(fold, axis) => scan::run(job, fold, axis, outputs[0]),
+        Routine::Softmax { len, log } => softmax::run(job, len, log, outputs[0]),
+        Routine::Sort { len, ref window } => sort::run(job, len, window, outputs[0]),
+        Routine::Take { run, last, dtype } => index::take(job, run, last, dtype, operands[0], outputs[0]),
+        Routine::Put { run, last, fold, .. } => index::put(job, run, last, fold, operands[0], outputs[0]),
+    }
+}

@@ -1,0 +1,108 @@
+//! Reductions. A long axis is cut into segments of a fixed length, whose totals are reduced in turn, so
+//! that sums stay accurate and do not depend on the number of threads.
+
+use bytemuck::Pod;
+
+use super::evaluator::{BLOCK, Evaluator, Job};
+use super::fold::{Combine, Folder, with_folder};
+use super::{Buffer, parallel};
+use crate::Result;
+use crate::kernel::{Axis, Expression, Fold};
+
+/// The blocks in a segment of a row.
+const ROW_SEGMENT: usize = 32;
+/// The rows added one after another in a segment of columns.
+const COLUMN_SEGMENT: usize = 256;
+
+pub(super) fn run(job: Job, fold: Fold, axis: Axis, output: &mut Buffer) -> Result<()> {
+    let Axis { outer, len, inner } = axis;
+    let dtype = job.expression.dtype();
+    let segment = if inner == 1 { ROW_SEGMENT * BLOCK } else { COLUMN_SEGMENT * abreast(inner) };
+    let segments = len.div_ceil(segment);
+    let mut partial =
+        if segments > 1 { Some(Buffer::for_elements(outer * segments * inner, dtype.size())?) } else { None };
+    let totals = partial.as_mut().unwrap_or(output).elements_mut::<u8>();
+    parallel::split(totals, dtype.size(), job.cost(), |start, totals| {
+        let (evaluator, start) = (&mut job.evaluator()?, start / dtype.size());
+        with_folder!(fold, dtype, folder => match inner {
+            1 => rows(evaluator, folder, len, start, bytemuck::cast_slice_mut(totals)),
+            _ => columns(evaluator, folder, axis, segment, start, bytemuck::cast_slice_mut(totals)),
+        });
+        Ok(())
+    })?;
+    let Some(partial) = &partial else { return Ok(()) };
+    let expression = &Expression::plain(dtype, outer * segments * inner);
+    run(Job { expression, inputs: &[partial] }, fold, Axis { len: segments, ..axis }, output)
+}
+
+/// How many narrow rows are handled as one wide one.
+fn abreast(inner: usize) -> usize {
+    (BLOCK / 2 / inner).max(1)
+}
+
+/// Fills `totals`, which start at entry `first` of `[outer, segments]`.
+fn rows<T: Pod>(
+    evaluator: &mut Evaluator,
+    folder: Folder<T, impl Combine<T>>,
+    len: usize,
+    first: usize,
+    totals: &mut [T],
+) {
+    if len <= BLOCK {
+        let together = BLOCK / len;
+        for (totals, row) in totals.chunks_mut(together).zip((first..).step_by(together)) {
+            folder.rows(evaluator.values(row * len, totals.len() * len), len, totals);
+        }
+        return;
+    }
+    let segments = len.div_ceil(ROW_SEGMENT * BLOCK);
+    for (total, entry) in totals.chunks_mut(1).zip(first..) {
+        let (row, start) = (entry / segments, entry % segments * ROW_SEGMENT * BLOCK);
+        let mut blocks = [folder.identity; ROW_SEGMENT];
+        for (block, start) in blocks.chunks_mut(1).zip((start..len).step_by(BLOCK)) {
+            let count = BLOCK.min(len - start);
+            folder.rows(evaluator.values(row * len + start, count), count, block);
+        }
+        folder.rows(&blocks, ROW_SEGMENT, total);
+    }
+}
+
+/// Fills `totals`, which start at entry `first` of `[outer, segments, inner]`.
+fn columns<T: Pod>(
+    evaluator: &mut Evaluator,
+    folder: Folder<T, impl Combine<T>>,
+    Axis { len, inner, .. }: Axis,
+    segment: usize,
+    mut first: usize,
+    mut totals: &mut [T],
+) {
+    let (segments, abreast) = (len.div_ceil(segment), abreast(inner));
+    let mut wide = vec![folder.identity; if abreast > 1 { abreast.min(len) * inner } else { 0 }];
+    while !totals.is_empty() {
+        let (group, column) = (first / inner, first % inner);
+        let (run, rest) = totals.split_at_mut(totals.len().min(inner - column));
+        let (base, top) = (group / segments * len, group % segments * segment);
+        let rows = base + top..base + len.min(top + segment);
+        run.fill(folder.identity);
+        if abreast > 1 {
+            wide.fill(folder.identity);
+            for row in rows.clone().step_by(abreast) {
+                folder.accumulate(
+                    &mut wide,
+                    evaluator.values(row * inner, abreast.min(rows.end - row) * inner),
+                );
+            }
+            wide.chunks(inner).for_each(|row| folder.pairwise(run, &row[column..]));
+        } else {
+            // A band of totals stays in L1 while the rows pass.
+            for (band, column) in run.chunks_mut(4 * BLOCK).zip((column..).step_by(4 * BLOCK)) {
+                for row in rows.clone() {
+                    for (block, column) in band.chunks_mut(BLOCK).zip((column..).step_by(BLOCK)) {
+                        folder.accumulate(block, evaluator.values(row * inner + column, block.len()));
+                    }
+                }
+            }
+        }
+        (first, totals) = (first + run.len(), rest);
+    }
+}

@@ -1,0 +1,121 @@
+//! Stable sorting of unsigned keys: radix for long rows, comparisons for short rows and narrow windows.
+
+use std::ops::Range;
+
+use bytemuck::Pod;
+
+use super::evaluator::Job;
+use super::{Buffer, parallel};
+use crate::{DType, Result};
+
+/// A key with its position. Items compare by key and then by position, so no two are equal.
+trait Item: Pod + Ord {
+    type Key: Pod;
+    fn new(key: Self::Key, position: usize) -> Self;
+    fn key(self) -> u64;
+    fn position(self) -> i32;
+}
+
+impl Item for u64 {
+    type Key = u32;
+
+    fn new(key: u32, position: usize) -> Self {
+        u64::from(key) << 32 | position as u64
+    }
+
+    fn key(self) -> u64 {
+        self >> 32
+    }
+
+    fn position(self) -> i32 {
+        self as i32
+    }
+}
+
+impl Item for [u64; 2] {
+    type Key = u64;
+
+    fn new(key: u64, position: usize) -> Self {
+        [key, position as u64]
+    }
+
+    fn key(self) -> u64 {
+        self[0]
+    }
+
+    fn position(self) -> i32 {
+        self[1] as i32
+    }
+}
+
+pub(super) fn run(job: Job, len: usize, window: &Range<usize>, output: &mut Buffer) -> Result<()> {
+    match job.expression.dtype() {
+        DType::UInt64 => rows::<[u64; 2]>(job, len, window, output),
+        _ => rows::<u64>(job, len, window, output),
+    }
+}
+
+fn rows<I: Item>(job: Job, len: usize, window: &Range<usize>, output: &mut Buffer) -> Result<()> {
+    let by_radix = window.len() >= 256 && window.len() >= len / 4;
+    parallel::split(
+        output.elements_mut::<i32>(),
+        window.len(),
+        job.cost().saturating_mul(16),
+        |start, part| {
+            let mut evaluator = job.evaluator()?;
+            let mut items = Buffer::for_elements(len, size_of::<I>())?;
+            let mut spare = Buffer::for_elements(if by_radix { len } else { 0 }, size_of::<I>())?;
+            for (positions, row) in part.chunks_mut(window.len()).zip(start / window.len()..) {
+                let items = items.elements_mut::<I>();
+                for (done, count) in evaluator.blocks(row * len, len) {
+                    let keys = evaluator.values(row * len + done, count);
+                    for ((item, &key), position) in items[done..].iter_mut().zip(keys).zip(done..) {
+                        *item = I::new(key, position);
+                    }
+                }
+                let sorted = match len {
+                    _ if !by_radix => select(items, window),
+                    ..32768 => &radix::<I, 256>(items, spare.elements_mut())[window.clone()],
+                    _ => &radix::<I, 2048>(items, spare.elements_mut())[window.clone()],
+                };
+                positions.iter_mut().zip(sorted).for_each(|(position, item)| *position = item.position());
+            }
+            Ok(())
+        },
+    )
+}
+
+/// Sorts only the items that end in `window`.
+fn select<'a, I: Item>(mut items: &'a mut [I], window: &Range<usize>) -> &'a [I] {
+    if window.end < items.len() {
+        items = items.select_nth_unstable(window.end).0;
+    }
+    if window.start > 0 {
+        items = items.select_nth_unstable(window.start - 1).2;
+    }
+    items.sort_unstable();
+    items
+}
+
+/// Sorts by one digit at a time from the lowest, skipping those that all keys share.
+fn radix<'a, I: Item, const BASE: usize>(mut items: &'a mut [I], mut spare: &'a mut [I]) -> &'a [I] {
+    let digit = |item: I, place: u32| (item.key() >> (place * BASE.ilog2())) as usize % BASE;
+    let places = (8 * size_of::<I::Key>() as u32).div_ceil(BASE.ilog2());
+    let mut counts = vec![[0u32; BASE]; places as usize];
+    for &item in &*items {
+        (0..places).zip(&mut counts).for_each(|(place, counts)| counts[digit(item, place)] += 1);
+    }
+    for (place, next) in (0..places).zip(&mut counts) {
+        if next[digit(items[0], place)] as usize == items.len() {
+            continue;
+        }
+        next.iter_mut().fold(0, |start, count| start + std::mem::replace(count, start));
+        for &item in &*items {
+            let next = &mut next[digit(item, place)];
+            spare[*next as usize] = item;
+            *next += 1;
+        }
+        std::mem::swap(&mut items, &mut spare);
+    }
+    items
+}

@@ -1,0 +1,126 @@
+//! Hands buffers and kernels to whichever lane a device is.
+
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+
+use parking_lot::Mutex;
+use smallvec::SmallVec;
+use web_time::Instant;
+
+use super::Device;
+use crate::kernel::{Kernel, Routine};
+use crate::{DType, KernelProfile, Result, cpu, gpu};
+
+pub(super) enum Buffer {
+    Cpu(cpu::Buffer),
+    Gpu(Box<gpu::Buffer>),
+}
+
+macro_rules! accessors {
+    ($($variant:ident: $get:ident, $get_mut:ident -> $type:ty;)*) => {$(
+        pub fn $get(&self) -> &$type {
+            let Self::$variant(buffer) = self else { unreachable!("devices are checked before kernels") };
+            buffer
+        }
+
+        fn $get_mut(&mut self) -> &mut $type {
+            let Self::$variant(buffer) = self else { unreachable!("devices are checked before kernels") };
+            buffer
+        }
+    )*};
+}
+
+impl Buffer {
+    accessors! {
+        Cpu: cpu, cpu_mut -> cpu::Buffer;
+        Gpu: gpu, gpu_mut -> gpu::Buffer;
+    }
+}
+
+/// The CPU lane's profile. The GPU lane keeps its own, since it alone sees its dispatches.
+pub(super) struct CpuProfile {
+    active: AtomicBool,
+    kernels: Mutex<Vec<KernelProfile>>,
+}
+
+pub(super) static CPU_PROFILE: CpuProfile =
+    CpuProfile { active: AtomicBool::new(false), kernels: Mutex::new(Vec::new()) };
+
+impl CpuProfile {
+    pub fn is_active(&self) -> bool {
+        self.active.load(Relaxed)
+    }
+
+    pub fn start(&self) {
+        self.kernels.lock().clear();
+        self.active.store(true, Relaxed);
+    }
+
+    pub fn stop(&self) -> Vec<KernelProfile> {
+        self.active.store(false, Relaxed);
+        std::mem::take(&mut self.kernels.lock())
+    }
+}
+
+type Buffers<T> = SmallVec<[T; 8]>;
+
+impl Device {
+    /// A buffer for `len` elements, holding whatever it held before.
+    pub(super) fn allocate(&self, len: usize, dtype: DType) -> Result<Buffer> {
+        Ok(match self.lane() {
+            None => Buffer::Cpu(cpu::Buffer::for_elements(len, dtype.size())?),
+            Some(gpu) => Buffer::Gpu(gpu.allocate(len, dtype.size())?.into()),
+        })
+    }
+
+    /// Moves host data here.
+    pub(super) fn adopt(&self, host: cpu::Buffer) -> Result<Buffer> {
+        Ok(match self.lane() {
+            None => Buffer::Cpu(host),
+            Some(gpu) => Buffer::Gpu(gpu.upload(host.elements())?.into()),
+        })
+    }
+
+    /// How many inputs and outputs a kernel with this routine may have in all.
+    pub(super) fn bindings(&self, routine: &Routine) -> usize {
+        self.lane()
+            .map_or(usize::MAX, |gpu| gpu.info.max_kernel_buffers - gpu::Gpu::reserved_bindings(routine))
+    }
+
+    pub(super) fn run(
+        &self,
+        kernel: &Kernel,
+        inputs: &[&Buffer],
+        operands: &[&Buffer],
+        outputs: &mut [Buffer],
+    ) -> Result<()> {
+        if let Some(gpu) = self.lane() {
+            let [inputs, operands] =
+                [inputs, operands].map(|list| list.iter().map(|b| b.gpu()).collect::<Buffers<_>>());
+            return gpu.run(
+                kernel,
+                &inputs,
+                &operands,
+                &outputs.iter_mut().map(Buffer::gpu_mut).collect::<Buffers<_>>(),
+            );
+        }
+        let [inputs, operands] =
+            [inputs, operands].map(|list| list.iter().map(|b| b.cpu()).collect::<Buffers<_>>());
+        let start = CPU_PROFILE.is_active().then(Instant::now);
+        cpu::run(
+            kernel,
+            &inputs,
+            &operands,
+            &mut outputs.iter_mut().map(Buffer::cpu_mut).collect::<Buffers<_>>(),
+        )?;
+        if let Some(start) = start {
+            let buffers = inputs.into_iter().chain(operands).chain(outputs.iter().map(Buffer::cpu));
+            let bytes = buffers.map(|buffer| buffer.elements::<u8>().len() as u64).sum();
+            CPU_PROFILE.kernels.lock().push(KernelProfile {
+                name: kernel.routine.name(),
+                bytes,
+                time: Some(start.elapsed()),
+            });
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,18 @@
+//! Devices, immutable values, and the fusion of pending work into kernels.
+//!
+//! Nothing here checks a user's arguments: shapes, dtypes and devices are known to fit.
+
+mod device;
+mod fault;
+mod fuse;
+mod lane;
+mod pending;
+mod read;
+mod routines;
+mod value;
+mod write;
+
+pub use device::{Device, DeviceInfo};
+pub(crate) use fuse::compute;
+pub(crate) use value::View;
+pub(crate) use write::Cell;

@@ -1,0 +1,276 @@
+//! Records elementwise work and matrix products for later, within bounds on their size and on what they pin.
+
+use std::cell::RefCell;
+use std::collections::VecDeque;
+use std::sync::{Arc, Weak};
+
+use smallvec::SmallVec;
+
+use super::fault::Faults;
+use super::lane::{Buffer, CPU_PROFILE};
+use super::value::{Known, Value, View};
+use crate::cpu::{self, Direct};
+use crate::kernel::{Matmul, Op};
+use crate::layout::{Layout, Order, Shape};
+use crate::{DType, Result};
+
+/// The most steps in a pending expression. It also bounds the recursion that walks and drops one.
+const MAX_STEPS: usize = 64;
+/// The most buffers that one pins. With its output, that is WebGPU's default limit for a shader.
+const MAX_LEAVES: usize = 7;
+/// On the CPU, results this small are computed at once: fusing would cost more than it saves.
+const SMALL: usize = 1024;
+/// The most pending values that may each pin far more than their own size.
+const MAX_PINNING: usize = 8;
+
+pub(super) enum Recipe {
+    Apply(Apply),
+    Product(Matmul, [Arc<Value>; 2]),
+}
+
+pub(super) struct Apply {
+    pub op: Op,
+    /// All have the same shape, in whose row-major order the result is stored.
+    pub operands: SmallVec<[View; 2]>,
+    /// Upper bounds, which count shared parts more than once.
+    pub steps: usize,
+    leaves: usize,
+    /// The one matrix product that it depends on, which it can be the epilogue of.
+    product: Weak<Value>,
+}
+
+impl Apply {
+    pub fn awaits_product(&self) -> bool {
+        self.product.upgrade().is_some_and(|product| product.buffer.get().is_none())
+    }
+}
+
+impl Value {
+    /// Upper bounds on the steps that it adds to an expression, and on the buffers.
+    fn size(&self) -> (usize, usize) {
+        match (self.recipe().as_deref(), self.known) {
+            (Some(Recipe::Apply(apply)), _) => (apply.steps, apply.leaves),
+            (Some(Recipe::Product(..)), _) => (1, 2),
+            (None, Known::Constant(_) | Known::Positions) if self.buffer.get().is_none() => (0, 0),
+            (None, _) => (0, 1),
+        }
+    }
+
+    fn awaited_product(self: &Arc<Self>) -> Option<Weak<Self>> {
+        match &*self.recipe()? {
+            Recipe::Product(..) => Some(Arc::downgrade(self)),
+            Recipe::Apply(apply) => apply.awaits_product().then(|| apply.product.clone()),
+        }
+    }
+
+    /// Makes it pending on `recipe`, which reads `inputs`.
+    fn defer<'a>(self, recipe: &Arc<Recipe>, inputs: impl Iterator<Item = &'a Arc<Value>>) -> Arc<Self> {
+        let value = Arc::new(Self { recipe: Some(recipe.clone()).into(), ..self });
+        let mut pins = matches!(**recipe, Recipe::Product(..));
+        for input in inputs.filter(|input| input.len > value.len) {
+            let mut readers = input.readers.lock();
+            if readers.len() == readers.capacity() {
+                readers.retain(|reader| reader.upgrade().is_some_and(|reader| reader.buffer.get().is_none()));
+            }
+            readers.push(Arc::downgrade(&value));
+            pins |= input.len / 8 > value.len && input.size().1 > 0;
+        }
+        if pins {
+            limit_pinning(&value);
+        }
+        value
+    }
+}
+
+/// Computes the oldest of the values that pin much, so that a list of small results frees its large inputs.
+fn limit_pinning(value: &Arc<Value>) {
+    thread_local!(static PINNING: RefCell<VecDeque<Weak<Value>>> = const { RefCell::new(VecDeque::new()) });
+    let oldest = PINNING.with_borrow_mut(|pinning| {
+        pinning.push_back(Arc::downgrade(value));
+        if pinning.len() > MAX_PINNING { pinning.pop_front() } else { None }
+    });
+    // If this fails, the value stays pending, and whoever needs it gets the error.
+    drop(oldest.and_then(|oldest| oldest.upgrade()).map(|oldest| oldest.force().map(drop)));
+}
+
+/// The exact steps and buffers below `operands`.
+fn census(operands: &[View], seen: &mut Vec<*const Value>) -> (usize, usize) {
+    let mut total = (0, 0);
+    for View { value, .. } in operands {
+        if !seen.contains(&Arc::as_ptr(value)) {
+            seen.push(Arc::as_ptr(value));
+            let (steps, leaves) = match value.recipe().as_deref() {
+                Some(Recipe::Apply(apply)) => {
+                    let (steps, leaves) = census(&apply.operands, seen);
+                    (steps + 1, leaves)
+                }
+                _ => value.size(),
+            };
+            total = (total.0 + steps, total.1 + leaves);
+        }
+    }
+    total
+}
+
+impl Apply {
+    fn new(op: Op, operands: SmallVec<[View; 2]>) -> Result<Self> {
+        let mut product = None::<Weak<Value>>;
+        for View { value, layout } in &operands {
+            match value.awaited_product() {
+                Some(own)
+                    if layout.is_identity(value.len)
+                        && product.as_ref().is_none_or(|other| other.ptr_eq(&own)) =>
+                {
+                    product = Some(own);
+                }
+                Some(_) => drop(value.force()?),
+                None => {}
+            }
+        }
+        let fits = |&(steps, leaves): &(usize, usize)| steps < MAX_STEPS && leaves <= MAX_LEAVES;
+        let mut size =
+            operands.iter().map(|view| view.value.size()).fold((0, 0), |a, b| (a.0 + b.0, a.1 + b.1));
+        while !fits(&size) {
+            size = census(&operands, &mut Vec::new());
+            if !fits(&size) {
+                operands
+                    .iter()
+                    .max_by_key(|view| view.value.size())
+                    .expect("there are operands")
+                    .value
+                    .force()?;
+            }
+        }
+        Ok(Self { op, operands, steps: size.0 + 1, leaves: size.1, product: product.unwrap_or_default() })
+    }
+}
+
+impl View {
+    /// Applies a primitive to operands that broadcast to `shape`. As in PyTorch, the result follows the
+    /// memory order of the first operand that is not broadcast.
+    #[inline]
+    pub fn apply(op: Op, operands: &[Self], shape: &[usize], dtype: DType) -> Result<Self> {
+        if let Some(result) = Self::apply_directly(op, operands, shape, dtype)? {
+            return Ok(result);
+        }
+        let leader = operands
+            .iter()
+            .map(|view| &view.layout)
+            .find(|layout| *layout.shape == *shape && !layout.is_broadcast());
+        let order = leader.filter(|layout| !layout.is_contiguous()).map(Layout::order);
+        Self::apply_in_order(op, operands, shape, dtype, order.as_ref(), Faults::default())
+    }
+
+    /// One primitive on small, contiguous operands, with nothing recorded.
+    #[inline]
+    fn apply_directly(op: Op, operands: &[Self], shape: &[usize], dtype: DType) -> Result<Option<Self>> {
+        let (len, device) = (shape.iter().product(), operands[0].device());
+        if device.is_gpu() || !(1..=SMALL).contains(&len) || CPU_PROFILE.is_active() {
+            return Ok(None);
+        }
+        let mut direct = [Direct::Constant(0, dtype); 3];
+        for (direct, Self { value, layout }) in direct.iter_mut().zip(operands) {
+            *direct = match (value.known, value.buffer.get()) {
+                (Known::Constant(bits), _) => Direct::Constant(bits, value.dtype),
+                (_, Some(buffer)) if layout.numel() == len && layout.is_contiguous() => {
+                    Direct::Elements(buffer.cpu(), layout.offset, value.dtype)
+                }
+                (_, Some(buffer)) if layout.strides.iter().all(|&stride| stride == 0) => {
+                    Direct::repeat(buffer.cpu(), layout.offset, value.dtype)
+                }
+                _ => return Ok(None),
+            };
+        }
+        Ok(cpu::apply_directly(op, &direct[..operands.len()], len, dtype)?.map(|buffer| Self {
+            value: Value::new(device, dtype, len, Faults::default()).holding(Buffer::Cpu(buffer)),
+            layout: Layout::contiguous(shape),
+        }))
+    }
+
+    /// Like `apply`, with the result in the memory `order` given, or else row-major.
+    pub(super) fn apply_in_order(
+        op: Op,
+        operands: &[Self],
+        shape: &[usize],
+        dtype: DType,
+        order: Option<&Order>,
+        faults: Faults,
+    ) -> Result<Self> {
+        let device = operands[0].device();
+        let layout = order.map_or_else(|| Layout::contiguous(shape), |order| Layout::ordered(shape, order));
+        let faults = operands.iter().fold(faults, |faults, view| faults.union(&view.value));
+        let value = Value::new(device, dtype, layout.numel(), faults);
+        if value.len == 0 {
+            return Ok(Self { value: value.holding(device.allocate(0, dtype)?), layout });
+        }
+        let arranged = operands.iter().map(|view| {
+            let broadcast = view.layout.broadcast_to(shape);
+            view.with_layout(order.map(|order| broadcast.permute(order)).unwrap_or(broadcast))
+        });
+        let recipe = Arc::new(Recipe::Apply(Apply::new(op, arranged.collect())?));
+        let value = value.defer(&recipe, operands.iter().map(|view| &view.value));
+        drop(recipe);
+        if value.len <= SMALL && !device.is_gpu() {
+            value.force()?;
+        }
+        Ok(Self { value, layout })
+    }
+
+    pub fn cast(&self, dtype: DType) -> Result<Self> {
+        if dtype == self.dtype() {
+            Ok(self.clone())
+        } else {
+            Self::apply(Op::Cast, std::slice::from_ref(self), &self.layout.shape, dtype)
+        }
+    }
+
+    /// The same elements as a whole value without gaps, with the dimensions in `order` or else row-major.
+    pub fn packed(&self, order: Option<&Order>) -> Result<Self> {
+        let shape = &self.layout.shape;
+        let layout = order.map_or_else(|| Layout::contiguous(shape), |order| Layout::ordered(shape, order));
+        match order
+            .map_or_else(|| self.layout.clone(), |order| self.layout.permute(order))
+            .is_identity(self.value.len)
+        {
+            true => Ok(self.with_layout(layout)),
+            false => Self::apply_in_order(
+                Op::Cast,
+                std::slice::from_ref(self),
+                shape,
+                self.dtype(),
+                order,
+                Faults::default(),
+            ),
+        }
+    }
+
+    /// The same elements in another shape, copied only if strides cannot express it.
+    pub fn reshaped(&self, shape: &[usize]) -> Result<Self> {
+        match self.layout.reshape(shape) {
+            Some(layout) => Ok(self.with_layout(layout)),
+            None => Ok(self.packed(None)?.with_layout(Layout::contiguous(shape))),
+        }
+    }
+
+    /// The product of float32 or float64 matrices with the same batch dimensions, none of them empty. It
+    /// waits, so that the elementwise work after it can become its epilogue.
+    pub fn product(&self, other: &Self) -> Result<Self> {
+        let rank = self.layout.rank();
+        let mut shape = Shape::from_slice(&self.layout.shape);
+        shape[rank - 1] = other.layout.shape[rank - 1];
+        let batches = shape[..rank - 2].iter().product();
+        // Kernels take up to three batch dimensions.
+        let [a, b] = [self, other].map(|view| match rank {
+            ..=5 => Ok(view.clone()),
+            _ => view.reshaped(&[batches, view.layout.shape[rank - 2], view.layout.shape[rank - 1]]),
+        });
+        let (a, b) = (a?, b?);
+        a.value.force()?;
+        b.value.force()?;
+        let layout = Layout::contiguous(&shape);
+        let value = Value::new(a.device(), a.dtype(), layout.numel(), a.value.faults.clone().union(&b.value));
+        let matmul = Matmul { dtype: a.dtype(), a: a.layout, b: b.layout };
+        let recipe = Arc::new(Recipe::Product(matmul, [a.value.clone(), b.value.clone()]));
+        Ok(Self { value: value.defer(&recipe, [&a.value, &b.value].into_iter()), layout })
+    }
+}

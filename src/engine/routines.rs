@@ -1,0 +1,109 @@
+//! The routines that run at once, each taking pending elementwise work as its input.
+
+use std::ops::Range;
+use std::sync::Arc;
+
+use super::fault::Faults;
+use super::value::{Value, View};
+use crate::kernel::{Axis, Fold, Routine};
+use crate::layout::{Layout, Order, Shape};
+use crate::{DType, Device, Result};
+
+impl View {
+    /// A new value from a routine over these elements and, perhaps, one operand.
+    fn produce(
+        &self,
+        routine: Routine,
+        operand: Option<&Arc<Value>>,
+        dtype: DType,
+        layout: Layout,
+    ) -> Result<Self> {
+        let (device, len) = (self.device(), layout.numel());
+        let operands = operand.map(Value::force).transpose()?;
+        let mut buffer = device.allocate(len, dtype)?;
+        if len > 0 {
+            self.feed(routine, operands.as_slice(), &mut buffer)?;
+        }
+        let faults =
+            operand.into_iter().fold(self.value.faults.clone(), |faults, operand| faults.union(operand));
+        Ok(Self { value: Value::new(device, dtype, len, faults).holding(buffer), layout })
+    }
+
+    /// Folds the dimensions that are marked, leaving them with size one. The result is row-major, and has
+    /// the fold's accumulator dtype.
+    pub fn reduce(&self, fold: Fold, reduced: &[bool]) -> Result<Self> {
+        let dtype = fold.accumulator(self.dtype());
+        let shape: Shape = self
+            .layout
+            .shape
+            .iter()
+            .zip(reduced)
+            .map(|(&size, &reduced)| if reduced { 1 } else { size })
+            .collect();
+        if self.layout.numel() == 0 {
+            return Self::constant(self.device(), dtype, &shape, fold.identity(dtype))
+                .sharing_faults_of(self);
+        }
+        if shape == self.layout.shape {
+            return self.cast(dtype)?.packed(None);
+        }
+        // Memory is walked in order, but for the kept dimensions that lie between reduced ones.
+        let order = self.layout.order();
+        let last = order.iter().rposition(|&dim| reduced[dim] && self.layout.shape[dim] > 1).unwrap_or(0);
+        let (folded, outer): (Order, Order) = order[..=last].iter().copied().partition(|&dim| reduced[dim]);
+        let size = |dims: &[usize]| dims.iter().map(|&dim| self.layout.shape[dim]).product();
+        let axis = Axis { outer: size(&outer), len: size(&folded), inner: size(&order[last + 1..]) };
+        let order: Order = [&outer, &folded, &order[last + 1..]].into_iter().flatten().copied().collect();
+        let arranged = self.with_layout(self.layout.permute(&order)).cast(dtype)?;
+        arranged
+            .produce(Routine::Reduce(fold, axis), None, dtype, Layout::ordered(&shape, &order))?
+            .packed(None)
+    }
+
+    /// The running fold along `dim`, row-major and in the fold's accumulator dtype.
+    pub fn scan(&self, fold: Fold, dim: usize) -> Result<Self> {
+        let (shape, dtype) = (&self.layout.shape, fold.accumulator(self.dtype()));
+        let axis = Axis {
+            outer: shape[..dim].iter().product(),
+            len: shape[dim],
+            inner: shape[dim + 1..].iter().product(),
+        };
+        self.cast(dtype)?.produce(Routine::Scan(fold, axis), None, dtype, Layout::contiguous(shape))
+    }
+
+    /// The softmax of float32 or float64 along the last dimension, or its logarithm.
+    pub fn softmax(&self, log: bool) -> Result<Self> {
+        let routine = Routine::Softmax { len: self.layout.shape.last().copied().unwrap_or(1), log };
+        self.produce(routine, None, self.dtype(), Layout::contiguous(&self.layout.shape))
+    }
+
+    /// The int32 positions of the uint32 or uint64 keys that a stable sort of the last dimension leaves in `window`.
+    pub fn sort(&self, window: Range<usize>) -> Result<Self> {
+        let mut shape = self.layout.shape.clone();
+        let len = std::mem::replace(&mut shape[self.layout.rank() - 1], window.len());
+        self.produce(Routine::Sort { len, window }, None, DType::Int32, Layout::contiguous(&shape))
+    }
+
+    /// The `run` elements of `source` from each of these int32 addresses, along a new last dimension.
+    pub fn take(&self, source: &Arc<Value>, run: usize) -> Result<Self> {
+        let shape: Shape = self.layout.shape.iter().copied().chain([run]).collect();
+        let routine = Routine::Take { run, last: source.len.saturating_sub(run), dtype: source.dtype };
+        self.produce(routine, Some(source), source.dtype, Layout::contiguous(&shape))
+    }
+
+    /// A row-major value of `shape`, from parts that between them cover it, each with its place.
+    pub fn assemble(
+        device: &Device,
+        dtype: DType,
+        shape: &[usize],
+        parts: &[(Self, Layout)],
+    ) -> Result<Self> {
+        let layout = Layout::contiguous(shape);
+        let mut buffer = device.allocate(layout.numel(), dtype)?;
+        for (part, place) in parts.iter().filter(|(_, place)| place.numel() > 0) {
+            part.store(place, &mut buffer)?;
+        }
+        let faults = parts.iter().fold(Faults::default(), |faults, (part, _)| faults.union(&part.value));
+        Ok(Self { value: Value::new(device, dtype, layout.numel(), faults).holding(buffer), layout })
+    }
+}

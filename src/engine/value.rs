@@ -1,0 +1,155 @@
+//! Immutable arrays, which may not have been computed yet, and strided views of them.
+
+use std::ops::RangeInclusive;
+use std::sync::atomic::AtomicBool;
+use std::sync::{Arc, OnceLock, Weak};
+
+use parking_lot::Mutex;
+
+use super::Device;
+use super::fault::Faults;
+use super::lane::Buffer;
+use super::pending::Recipe;
+use crate::layout::Layout;
+use crate::{DType, Result, Scalar, cpu};
+
+/// What is known of a value's elements without a buffer or a recipe.
+#[derive(Clone, Copy)]
+pub(super) enum Known {
+    Nothing,
+    /// Every element has these bits.
+    Constant(u64),
+    /// Each element is its own position.
+    Positions,
+    /// The least and greatest element.
+    Range(i64, i64),
+}
+
+pub(crate) struct Value {
+    pub device: Device,
+    pub dtype: DType,
+    pub len: usize,
+    pub(super) known: Known,
+    pub(super) buffer: OnceLock<Buffer>,
+    /// Dropped once the buffer is there, which releases its inputs.
+    pub(super) recipe: Mutex<Option<Arc<Recipe>>>,
+    pub(super) faults: Faults,
+    /// Whether a kernel has already evaluated it without storing it.
+    pub(super) evaluated: AtomicBool,
+    /// Whether it was written in place, and so is state that will be needed again.
+    pub(super) is_state: AtomicBool,
+    /// Smaller pending values that read it.
+    pub(super) readers: Mutex<Vec<Weak<Value>>>,
+}
+
+impl Value {
+    #[inline]
+    pub(super) fn new(device: &Device, dtype: DType, len: usize, faults: Faults) -> Self {
+        Self {
+            device: device.clone(),
+            dtype,
+            len,
+            known: Known::Nothing,
+            buffer: OnceLock::new(),
+            recipe: Mutex::new(None),
+            faults,
+            evaluated: AtomicBool::new(false),
+            is_state: AtomicBool::new(false),
+            readers: Mutex::new(Vec::new()),
+        }
+    }
+
+    #[inline]
+    pub(super) fn holding(self, buffer: Buffer) -> Arc<Self> {
+        Arc::new(Self { buffer: buffer.into(), ..self })
+    }
+
+    pub(super) fn recipe(&self) -> Option<Arc<Recipe>> {
+        if self.buffer.get().is_some() { None } else { self.recipe.lock().clone() }
+    }
+
+    /// Its buffer, computed now if need be.
+    pub(super) fn force(self: &Arc<Self>) -> Result<&Buffer> {
+        if self.buffer.get().is_none() {
+            super::compute(std::slice::from_ref(self))?;
+        }
+        Ok(self.buffer.get().expect("it was just computed"))
+    }
+}
+
+/// Some elements of a value, arranged in a shape.
+#[derive(Clone)]
+pub(crate) struct View {
+    pub value: Arc<Value>,
+    pub layout: Layout,
+}
+
+impl View {
+    /// `scalar` everywhere. It takes no memory until a routine needs a buffer.
+    pub fn constant(device: &Device, dtype: DType, shape: &[usize], scalar: Scalar) -> Self {
+        let layout = Layout::contiguous(shape);
+        let value = Value::new(device, dtype, layout.numel(), Faults::default());
+        Self { value: Arc::new(Value { known: Known::Constant(scalar.to_bits(dtype)), ..value }), layout }
+    }
+
+    /// The int32 address of each element of `layout`, in a storage of `len`.
+    pub fn addresses(device: &Device, len: usize, layout: Layout) -> Self {
+        let value = Value::new(device, DType::Int32, len, Faults::default());
+        Self { value: Arc::new(Value { known: Known::Positions, ..value }), layout }
+    }
+
+    /// Row-major data from the host, which `fill` writes as bytes.
+    pub fn from_host(
+        device: &Device,
+        dtype: DType,
+        shape: &[usize],
+        fill: impl FnOnce(&mut [u8]) -> Result<()>,
+    ) -> Result<Self> {
+        let layout = Layout::contiguous(shape);
+        let mut host = cpu::Buffer::for_elements(layout.numel(), dtype.size())?;
+        fill(host.elements_mut())?;
+        let range = |values: &mut dyn Iterator<Item = i64>| {
+            let (least, greatest) =
+                values.fold((i64::MAX, i64::MIN), |(low, high), n| (low.min(n), high.max(n)));
+            Known::Range(least, greatest)
+        };
+        let known = match dtype {
+            DType::Bool => {
+                host.elements_mut::<u8>().iter_mut().for_each(|byte| *byte = u8::from(*byte != 0));
+                Known::Nothing
+            }
+            // The GPU can only report a bad index later, so it pays to remember what the host saw.
+            DType::Int32 if device.is_gpu() => range(&mut host.elements::<i32>().iter().map(|&n| n.into())),
+            DType::Int64 if device.is_gpu() => range(&mut host.elements::<i64>().iter().copied()),
+            _ => Known::Nothing,
+        };
+        let value = Value { known, ..Value::new(device, dtype, layout.numel(), Faults::default()) };
+        Ok(Self { value: value.holding(device.adopt(host)?), layout })
+    }
+
+    pub fn dtype(&self) -> DType {
+        self.value.dtype
+    }
+
+    pub fn device(&self) -> &Device {
+        &self.value.device
+    }
+
+    pub fn with_layout(&self, layout: Layout) -> Self {
+        Self { value: self.value.clone(), layout }
+    }
+
+    /// Bounds on its integers, where they are known without a read, and whether both are reached.
+    pub fn known_range(&self) -> Option<(RangeInclusive<i64>, bool)> {
+        match self.value.known {
+            Known::Range(least, greatest) => {
+                Some((least..=greatest, self.layout.unbroadcast().covers(self.value.len)))
+            }
+            Known::Constant(bits) if self.dtype().is_integer() && self.dtype() != DType::UInt64 => {
+                let only = Scalar::from_bytes(&bits.to_le_bytes(), self.dtype()).to_i128() as i64;
+                Some((only..=only, true))
+            }
+            _ => None,
+        }
+    }
+}

@@ -1,0 +1,102 @@
+//! Writes. Each makes a new value, and reuses the old one's buffer when nothing else needs it.
+
+use std::sync::Arc;
+use std::sync::atomic::Ordering::Relaxed;
+
+use super::fault::Faults;
+use super::lane::Buffer;
+use super::value::{Value, View};
+use crate::Result;
+use crate::kernel::{Fold, Op, Routine};
+use crate::layout::Layout;
+
+/// The current value of a storage.
+pub(crate) struct Cell(pub Arc<Value>);
+
+impl View {
+    /// A new pending value with the same elements, row-major.
+    fn copy(&self) -> Result<Self> {
+        Self::apply_in_order(
+            Op::Cast,
+            std::slice::from_ref(self),
+            &self.layout.shape,
+            self.dtype(),
+            None,
+            Faults::default(),
+        )
+    }
+}
+
+impl Cell {
+    /// Stores `source`, which has the same dtype and shape as `target`. The two may overlap.
+    pub fn write(&mut self, target: &Layout, source: View) -> Result<()> {
+        if target.covers(self.0.len) {
+            let value = source.packed(Some(&target.order()))?.value;
+            self.0.is_state.store(false, Relaxed);
+            value.is_state.store(true, Relaxed);
+            self.0 = value;
+            return Ok(());
+        }
+        if target.numel() == 0 {
+            return Ok(());
+        }
+        // In the target's own order, the writes are as near to sequential as they can be.
+        let (order, source) = (target.order(), self.apart(source)?);
+        let arranged = source.with_layout(source.layout.permute(&order));
+        self.modify(&[&source], |buffer| arranged.store(&target.permute(&order), buffer))
+    }
+
+    /// Stores or folds each `run` elements of `source` at the next of the int32 `addresses`.
+    pub fn put(
+        &mut self,
+        addresses: View,
+        source: View,
+        run: usize,
+        fold: Option<Fold>,
+        distinct: bool,
+    ) -> Result<()> {
+        if source.layout.numel() == 0 {
+            return Ok(());
+        }
+        let (addresses, source) = (self.apart(addresses)?.packed(None)?, self.apart(source)?);
+        let (operand, routine) =
+            (addresses.value.force()?, Routine::Put { run, last: self.0.len - run, fold, distinct });
+        self.modify(&[&addresses, &source], |buffer| source.feed(routine, &[operand], buffer))
+    }
+
+    /// Turns a direct view of this cell's value into one of its readers, which a write can force.
+    fn apart(&self, view: View) -> Result<View> {
+        if Arc::ptr_eq(&view.value, &self.0) { view.copy() } else { Ok(view) }
+    }
+
+    /// Lets `kernel`, which reads `sources`, change a buffer that holds the current value.
+    fn modify(&mut self, sources: &[&View], kernel: impl FnOnce(&mut Buffer) -> Result<()>) -> Result<()> {
+        self.0.force()?;
+        // Dead JavaScript handles keep pending readers alive, so a count alone would copy on every write.
+        let readers: Vec<_> = self.0.readers.lock().iter().filter_map(|reader| reader.upgrade()).collect();
+        let unforced = readers.iter().filter(|reader| reader.buffer.get().is_none());
+        if unforced.fold(0usize, |total, reader| total.saturating_add(reader.len)) < self.0.len {
+            readers.iter().try_for_each(|reader| reader.force().map(drop))?;
+        }
+        drop(readers);
+
+        let (device, dtype, len) = (self.0.device.clone(), self.0.dtype, self.0.len);
+        let blank = |faults| Value::new(&device, dtype, len, faults);
+        let before = self.0.faults.clone();
+        let after = sources.iter().fold(before.clone(), |faults, source| faults.union(&source.value));
+        let mut buffer =
+            match Arc::try_unwrap(std::mem::replace(&mut self.0, Arc::new(blank(Faults::default())))) {
+                Ok(old) => old.buffer.into_inner().expect("it was forced"),
+                Err(shared) => {
+                    self.0 = shared;
+                    let (whole, mut copy) = (Layout::contiguous(&[len]), device.allocate(len, dtype)?);
+                    View { value: self.0.clone(), layout: whole }.feed(Routine::Map, &[], &mut copy)?;
+                    copy
+                }
+            };
+        // A kernel that fails has written nothing.
+        let outcome = kernel(&mut buffer);
+        self.0 = blank(if outcome.is_ok() { after } else { before }).holding(buffer);
+        outcome
+    }
+}

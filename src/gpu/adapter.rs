@@ -1,0 +1,122 @@
+//! Finds an adapter and opens a device on it.
+
+use std::sync::{Arc, OnceLock};
+
+use parking_lot::Mutex;
+
+use super::Gpu;
+use super::queue::Queue;
+use crate::error::{Result, ensure, error};
+use crate::memory::{Pool, Usage};
+
+/// How to open a GPU.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct GpuOptions {
+    /// Accept an adapter that only emulates a GPU.
+    pub allow_software: bool,
+    /// Keep to WebGPU's default limits, rather than the adapter's own.
+    pub default_limits: bool,
+    /// Use the optional features that the adapter offers. No result depends on them.
+    pub optional_features: bool,
+}
+
+impl Default for GpuOptions {
+    fn default() -> Self {
+        Self { allow_software: true, default_limits: false, optional_features: true }
+    }
+}
+
+/// The adapter behind a GPU device.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct AdapterInfo {
+    /// Its name, as far as the platform tells.
+    pub name: String,
+    /// The API that drives it, such as `vulkan` or `webgpu`.
+    pub backend: &'static str,
+    /// Whether it only emulates a GPU.
+    pub software: bool,
+    /// The optional features in use, by their WebGPU names.
+    pub features: Vec<&'static str>,
+    /// The most bytes that one tensor's storage may take.
+    pub max_tensor_bytes: u64,
+    /// The most buffers that one kernel may read and write.
+    pub max_kernel_buffers: usize,
+}
+
+fn check_software(software: bool, options: GpuOptions) -> Result<()> {
+    ensure!(options.allow_software || !software, Device, "gpu", "the only GPU adapter is a software one");
+    Ok(())
+}
+
+impl Gpu {
+    /// Fails unless this device, already open, can stand in for one opened with `options`.
+    pub fn suits(&self, options: GpuOptions) -> Result<()> {
+        let too_generous = options.default_limits && !self.options.default_limits;
+        ensure!(!too_generous, Device, "gpu", "the GPU is already open with its adapter's limits");
+        check_software(self.info.software, options)
+    }
+
+    pub async fn open(options: GpuOptions) -> Result<Arc<Self>> {
+        let missing = || error!(Device, "gpu", "no GPU adapter is available");
+        // Outside a page or a worker, making an instance would panic.
+        if cfg!(target_family = "wasm") && !wgpu::util::is_browser_webgpu_supported().await {
+            return Err(missing());
+        }
+        // The debug flags would look for Vulkan's validation layers in every debug build.
+        let flags = wgpu::InstanceFlags::empty();
+        let descriptor =
+            wgpu::InstanceDescriptor { flags, ..wgpu::InstanceDescriptor::new_without_display_handle() };
+        let preference = wgpu::RequestAdapterOptions {
+            power_preference: wgpu::PowerPreference::HighPerformance,
+            ..Default::default()
+        };
+        let adapter = wgpu::Instance::new(descriptor.with_env()).request_adapter(&preference).await;
+        let adapter = adapter.map_err(|_| missing())?;
+        let about = adapter.get_info();
+        let software = about.device_type == wgpu::DeviceType::Cpu;
+        check_software(software, options)?;
+
+        let timestamps =
+            options.optional_features && adapter.features().contains(wgpu::Features::TIMESTAMP_QUERY);
+        let limits = if options.default_limits { wgpu::Limits::default() } else { adapter.limits() };
+        let descriptor = wgpu::DeviceDescriptor {
+            required_features: if timestamps {
+                wgpu::Features::TIMESTAMP_QUERY
+            } else {
+                wgpu::Features::empty()
+            },
+            required_limits: limits.clone(),
+            ..Default::default()
+        };
+        let opened = adapter.request_device(&descriptor).await;
+        let (device, queue) =
+            opened.map_err(|cause| error!(Device, "gpu", "the adapter gave no device: {cause}"))?;
+
+        let failure = Arc::new(OnceLock::new());
+        let (on_error, on_loss) = (failure.clone(), failure.clone());
+        device.on_uncaptured_error(Arc::new(move |error: wgpu::Error| drop(on_error.set(error.to_string()))));
+        device.set_device_lost_callback(move |_, cause| {
+            drop(on_loss.set(format!("the device was lost: {cause}")))
+        });
+
+        let info = AdapterInfo {
+            name: about.name,
+            backend: about.backend.to_str(),
+            software,
+            features: timestamps.then_some("timestamp-query").into_iter().collect(),
+            max_tensor_bytes: limits.max_storage_buffer_binding_size.min(limits.max_buffer_size) / 256 * 256,
+            max_kernel_buffers: (limits.max_storage_buffers_per_shader_stage as usize).min(16),
+        };
+        Ok(Arc::new(Self {
+            info,
+            options,
+            queue: Mutex::new(Queue::new(&device, queue)),
+            device,
+            pool: Mutex::new(Pool::new()),
+            staging: Arc::new(Mutex::new(Pool::new())),
+            usage: Usage::new(),
+            failure,
+        }))
+    }
+}

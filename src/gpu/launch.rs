@@ -1,0 +1,280 @@
+//! The one place that compiles, binds and launches a shader.
+
+use std::hash::{Hash, Hasher};
+
+use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
+
+use super::buffer::Block;
+use super::queue::{Dispatch, PARAMS_BYTES};
+use super::wgsl::{self, Array, Constant, GRID_WIDTH, Mode, Shader, Template};
+use super::{Buffer, Gpu};
+use crate::error::{Result, ensure};
+use crate::kernel::{Expression, Fold, Source};
+use crate::{DType, KernelProfile};
+
+const MAX_PIPELINES: usize = 1024;
+const MAX_BIND_GROUPS: usize = 4096;
+
+/// An expression with its inputs.
+#[derive(Clone, Copy)]
+pub(super) struct Job<'a> {
+    pub expression: &'a Expression,
+    pub inputs: &'a [&'a Buffer],
+}
+
+/// A dispatch being put together. Whatever goes in `shader` selects the code, and the rest does not.
+pub(super) struct Launch<'a> {
+    shader: Shader<'a>,
+    expression: Option<&'a Expression>,
+    buffers: SmallVec<[&'a Buffer; 8]>,
+    params: SmallVec<[u32; 64]>,
+}
+
+impl<'a> Launch<'a> {
+    pub fn new(template: &'static Template) -> Self {
+        Self {
+            shader: Shader::new(template),
+            expression: None,
+            buffers: SmallVec::new(),
+            params: SmallVec::new(),
+        }
+        .params([("zero", 0)])
+    }
+
+    /// Gives the template `evaluate` and `value`.
+    pub fn expression(mut self, Job { expression, inputs }: Job<'a>) -> Self {
+        for (index, buffer) in inputs.iter().enumerate() {
+            let loads = |source| matches!(source, Source::Load { input, .. } if usize::from(input) == index);
+            let step = expression.program.steps.iter().find(|step| loads(step.source));
+            self = self.bind(
+                "input",
+                Some(index),
+                buffer,
+                step.expect("every input is loaded").dtype,
+                Mode::Read,
+            );
+        }
+        self.shader.set_expression(expression);
+        Self { expression: Some(expression), ..self }
+    }
+
+    /// Gives the template `store`, which puts each result in its output.
+    pub fn results(mut self, outputs: &[&'a Buffer], mode: Mode) -> Self {
+        let program = &self.expression.expect("results follow their expression").program;
+        for (index, (buffer, &reg)) in outputs.iter().zip(&program.results).enumerate() {
+            self = self.bind("result", Some(index), buffer, program.dtype(reg), mode);
+        }
+        self
+    }
+
+    /// Adds where an access points to the results, as `address`.
+    pub fn target(mut self, access: u16) -> Self {
+        self.shader.target = Some(access);
+        self
+    }
+
+    /// Gives the template `combine` and `identity`. With no fold, the later value wins.
+    pub fn fold(mut self, fold: Option<Fold>) -> Self {
+        self.shader.fold = Some(fold);
+        self
+    }
+
+    pub fn array(self, name: &'static str, buffer: &'a Buffer, dtype: DType, mode: Mode) -> Self {
+        self.bind(name, None, buffer, dtype, mode)
+    }
+
+    fn bind(
+        mut self,
+        name: &'static str,
+        index: Option<usize>,
+        buffer: &'a Buffer,
+        dtype: DType,
+        mode: Mode,
+    ) -> Self {
+        self.shader.arrays.push(Array { name, index, dtype, mode });
+        self.buffers.push(buffer);
+        self
+    }
+
+    pub fn constant(mut self, name: &'static str, value: impl Into<Constant>) -> Self {
+        self.shader.constants.push((name, value.into()));
+        self
+    }
+
+    /// Adds fields to `params`. Negative numbers wrap.
+    pub fn params(mut self, params: impl IntoIterator<Item = (&'static str, usize)>) -> Self {
+        for (name, value) in params {
+            self.shader.params.push(name);
+            self.params.push(value as u32);
+        }
+        self
+    }
+
+    /// Runs enough workgroups for this many invocations.
+    pub fn run(mut self, gpu: &Gpu, invocations: usize) -> Result<()> {
+        gpu.check()?;
+        if let Some(expression) = self.expression {
+            self.params.resize(self.params.len().next_multiple_of(4), 0);
+            wgsl::expression_words(expression, &mut self.params);
+        }
+        let name = self.shader.template.name;
+        ensure!(
+            4 * self.params.len() <= PARAMS_BYTES,
+            Limit,
+            name,
+            "the expression has too many strided dimensions"
+        );
+        let groups = invocations.div_ceil(wgsl::INVOCATIONS) as u32;
+        let bytes = self.buffers.iter().map(|buffer| buffer.len as u64).sum();
+
+        let queue = &mut *gpu.queue.lock();
+        let (pipeline, layout) = queue.caches.pipeline(&gpu.device, &self.shader, &mut queue.totals.compiles);
+        let dispatch = Dispatch {
+            pipeline,
+            bindings: queue.caches.bind_group(&gpu.device, layout, &queue.ring, &self.buffers),
+            grid: [groups.min(GRID_WIDTH), groups.div_ceil(GRID_WIDTH)],
+            about: KernelProfile { name, bytes, time: None },
+        };
+        queue.dispatch(gpu, dispatch, &self.params);
+        Ok(())
+    }
+}
+
+/// Which of a shader's buffers it writes, a bit each, below a leading one.
+type LayoutKey = u32;
+
+#[derive(Default)]
+pub(super) struct Caches {
+    /// Each with the time of its last use.
+    pipelines: FxHashMap<Vec<u8>, (wgpu::ComputePipeline, u64)>,
+    clock: u64,
+    key: Transcript,
+    layouts: FxHashMap<LayoutKey, wgpu::BindGroupLayout>,
+    bind_groups: FxHashMap<(LayoutKey, SmallVec<[u64; 8]>), wgpu::BindGroup>,
+}
+
+/// Keeps all that is hashed into it, which makes an exact key of a borrowed value.
+#[derive(Default)]
+struct Transcript(Vec<u8>);
+
+impl Hasher for Transcript {
+    fn write(&mut self, bytes: &[u8]) {
+        self.0.extend_from_slice(bytes);
+    }
+
+    fn finish(&self) -> u64 {
+        unreachable!("only the bytes are used")
+    }
+}
+
+impl Caches {
+    fn pipeline(
+        &mut self,
+        device: &wgpu::Device,
+        shader: &Shader,
+        compiles: &mut u64,
+    ) -> (wgpu::ComputePipeline, LayoutKey) {
+        let layout = shader.arrays.iter().fold(1, |bits, array| bits << 1 | u32::from(array.mode.writes()));
+        self.clock += 1;
+        self.key.0.clear();
+        shader.hash(&mut self.key);
+        if let Some((pipeline, used)) = self.pipelines.get_mut(&self.key.0) {
+            *used = self.clock;
+            return (pipeline.clone(), layout);
+        }
+        if self.pipelines.len() >= MAX_PIPELINES {
+            let oldest = self.pipelines.values().map(|&(_, used)| used).min();
+            self.pipelines.retain(|_, &mut (_, used)| Some(used) != oldest);
+        }
+        *compiles += 1;
+        let pipeline = compile(
+            device,
+            shader,
+            self.layouts.entry(layout).or_insert_with(|| bind_group_layout(device, shader)),
+        );
+        self.pipelines.insert(self.key.0.clone(), (pipeline.clone(), self.clock));
+        (pipeline, layout)
+    }
+
+    fn bind_group(
+        &mut self,
+        device: &wgpu::Device,
+        layout: LayoutKey,
+        ring: &wgpu::Buffer,
+        buffers: &[&Buffer],
+    ) -> wgpu::BindGroup {
+        if self.bind_groups.len() >= MAX_BIND_GROUPS {
+            self.bind_groups.clear();
+        }
+        let create = || {
+            let params = wgpu::BufferBinding {
+                buffer: ring,
+                offset: 0,
+                size: wgpu::BufferSize::new(PARAMS_BYTES as u64),
+            };
+            let arrays = buffers.iter().map(|buffer| buffer.block.raw.as_entire_binding());
+            let resources = [wgpu::BindingResource::Buffer(params)].into_iter().chain(arrays);
+            let entries: Vec<_> = (0..)
+                .zip(resources)
+                .map(|(binding, resource)| wgpu::BindGroupEntry { binding, resource })
+                .collect();
+            device.create_bind_group(&wgpu::BindGroupDescriptor {
+                label: None,
+                layout: &self.layouts[&layout],
+                entries: &entries,
+            })
+        };
+        self.bind_groups
+            .entry((layout, buffers.iter().map(|buffer| buffer.block.id).collect()))
+            .or_insert_with(create)
+            .clone()
+    }
+
+    pub fn forget(&mut self, blocks: &[Block]) {
+        self.bind_groups.retain(|(_, ids), _| !blocks.iter().any(|block| ids.contains(&block.id)));
+    }
+}
+
+fn bind_group_layout(device: &wgpu::Device, shader: &Shader) -> wgpu::BindGroupLayout {
+    let arrays = shader
+        .arrays
+        .iter()
+        .map(|array| wgpu::BufferBindingType::Storage { read_only: !array.mode.writes() });
+    let entries: Vec<_> = (0..)
+        .zip([wgpu::BufferBindingType::Uniform].into_iter().chain(arrays))
+        .map(|(binding, ty)| wgpu::BindGroupLayoutEntry {
+            binding,
+            visibility: wgpu::ShaderStages::COMPUTE,
+            ty: wgpu::BindingType::Buffer { ty, has_dynamic_offset: binding == 0, min_binding_size: None },
+            count: None,
+        })
+        .collect();
+    device.create_bind_group_layout(&wgpu::BindGroupLayoutDescriptor { label: None, entries: &entries })
+}
+
+fn compile(
+    device: &wgpu::Device,
+    shader: &Shader,
+    bindings: &wgpu::BindGroupLayout,
+) -> wgpu::ComputePipeline {
+    let label = Some(shader.template.name);
+    let source =
+        wgpu::ShaderModuleDescriptor { label, source: wgpu::ShaderSource::Wgsl(shader.source().into()) };
+    // SAFETY: layouts are checked on the host, computed addresses are clamped, and every loop is bounded.
+    let module =
+        unsafe { device.create_shader_module_trusted(source, wgpu::ShaderRuntimeChecks::unchecked()) };
+    let layout =
+        wgpu::PipelineLayoutDescriptor { label, bind_group_layouts: &[Some(bindings)], immediate_size: 0 };
+    device.create_compute_pipeline(&wgpu::ComputePipelineDescriptor {
+        label,
+        layout: Some(&device.create_pipeline_layout(&layout)),
+        module: &module,
+        entry_point: Some("main"),
+        compilation_options: wgpu::PipelineCompilationOptions {
+            zero_initialize_workgroup_memory: false,
+            ..Default::default()
+        },
+        cache: None,
+    })
+}

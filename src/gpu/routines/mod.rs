@@ -1,0 +1,78 @@
+//! Plans each routine as one or more launches.
+
+mod fold;
+mod index;
+mod matmul;
+mod sort;
+
+use std::sync::Arc;
+
+use smallvec::SmallVec;
+
+use super::launch::{Job, Launch};
+use super::wgsl::{INVOCATIONS, Mode, template};
+use super::{Buffer, Gpu};
+use crate::Result;
+use crate::kernel::{Kernel, Routine};
+
+impl Gpu {
+    /// How many buffers a routine binds for itself, beside the expression's inputs and its outputs.
+    pub fn reserved_bindings(routine: &Routine) -> usize {
+        match routine {
+            Routine::Map | Routine::Write { .. } | Routine::Reduce(..) | Routine::Softmax { .. } => 0,
+            Routine::Scan(..) | Routine::Sort { .. } | Routine::Take { .. } => 1,
+            Routine::Matmul(_) => 2,
+            Routine::Put { .. } => 3,
+        }
+    }
+
+    pub fn run(
+        self: &Arc<Self>,
+        kernel: &Kernel,
+        inputs: &[&Buffer],
+        operands: &[&Buffer],
+        outputs: &[&mut Buffer],
+    ) -> Result<()> {
+        let job = Job { expression: &kernel.expression, inputs };
+        let outputs: SmallVec<[&Buffer; 4]> = outputs.iter().map(|output| &**output).collect();
+        match kernel.routine {
+            Routine::Map => map(self, job, &outputs),
+            Routine::Write { access } => write(self, job, access, outputs[0]),
+            Routine::Matmul(ref matmul) => matmul::run(self, job, matmul, operands, &outputs),
+            Routine::Reduce(fold, axis) => fold::reduce(self, job, fold, axis, outputs[0]),
+            Routine::Scan(fold, axis) => fold::scan(self, job, fold, axis, outputs[0]),
+            Routine::Softmax { len, log } => fold::softmax(self, job, len, log, outputs[0]),
+            Routine::Sort { len, ref window } => sort::run(self, job, len, window, outputs[0]),
+            Routine::Take { run, last, dtype } => {
+                index::take(self, job, [run, last], dtype, operands[0], outputs[0])
+            }
+            Routine::Put { run, last, fold, distinct } => {
+                index::put(self, job, [run, last], fold, distinct, operands[0], outputs[0])
+            }
+        }
+    }
+}
+
+/// How many invocations, up to `most`, should share `len` elements so that each has a few.
+fn lanes_for(len: usize, most: usize) -> usize {
+    len.div_ceil(4).next_power_of_two().min(most).min(INVOCATIONS)
+}
+
+fn map(gpu: &Gpu, job: Job, outputs: &[&Buffer]) -> Result<()> {
+    let (len, program) = (job.expression.len(), &job.expression.program);
+    Launch::new(template!("map"))
+        .expression(job)
+        .results(outputs, Mode::WriteWords)
+        .constant("PACKED", program.results.iter().any(|&reg| program.dtype(reg).size() < 4))
+        .params([("len", len)])
+        .run(gpu, len.div_ceil(4))
+}
+
+fn write(gpu: &Gpu, job: Job, access: u16, output: &Buffer) -> Result<()> {
+    Launch::new(template!("write"))
+        .expression(job)
+        .target(access)
+        .array("output", output, job.expression.dtype(), Mode::Write)
+        .params([("len", job.expression.len())])
+        .run(gpu, job.expression.len())
+}

@@ -1,0 +1,234 @@
+//! Where a tensor's elements sit in its storage: a shape, strides and an offset.
+
+use smallvec::{SmallVec, smallvec};
+
+use crate::error::{Result, ensure};
+
+/// The most dimensions that a tensor may have.
+pub const MAX_RANK: usize = 64;
+/// The most elements that a tensor may have. Kernels address elements with 32 bits.
+pub const MAX_ELEMENTS: usize = i32::MAX as usize;
+
+pub(crate) type Shape = SmallVec<[usize; 4]>;
+pub(crate) type Strides = SmallVec<[isize; 4]>;
+/// A list of dimensions.
+pub(crate) type Order = SmallVec<[usize; 4]>;
+
+/// Refuses a shape past the limits, and otherwise gives its number of elements.
+pub(crate) fn check_shape(op: &'static str, shape: &[usize]) -> Result<usize> {
+    ensure!(
+        shape.len() <= MAX_RANK,
+        Limit,
+        op,
+        "{} dimensions are past the limit of {MAX_RANK}",
+        shape.len()
+    );
+    // Empty dimensions count as one, so that the strides of an empty tensor cannot overflow either.
+    let span = shape.iter().try_fold(1usize, |span, &size| span.checked_mul(size.max(1)));
+    let within = span.is_some_and(|span| span <= MAX_ELEMENTS);
+    ensure!(within, Limit, op, "shape {shape:?} is past the limit of {MAX_ELEMENTS} elements");
+    Ok(shape.iter().product())
+}
+
+/// The shape that `a` and `b` broadcast to.
+pub(crate) fn broadcast_shapes(op: &'static str, a: &[usize], b: &[usize]) -> Result<Shape> {
+    let (long, short) = if a.len() < b.len() { (b, a) } else { (a, b) };
+    let mut shape = Shape::from_slice(long);
+    for (size, &other) in shape.iter_mut().rev().zip(short.iter().rev()) {
+        ensure!(
+            *size == other || *size == 1 || other == 1,
+            Shape,
+            op,
+            "shapes {a:?} and {b:?} do not broadcast"
+        );
+        if *size == 1 {
+            *size = other;
+        }
+    }
+    check_shape(op, &shape)?;
+    Ok(shape)
+}
+
+/// The permutation that undoes `order`.
+pub(crate) fn inverse(order: &[usize]) -> Order {
+    let mut inverse: Order = smallvec![0; order.len()];
+    order.iter().enumerate().for_each(|(to, &from)| inverse[from] = to);
+    inverse
+}
+
+#[derive(Debug, Default, PartialEq, Eq)]
+pub(crate) struct Layout {
+    pub shape: Shape,
+    pub strides: Strides,
+    pub offset: usize,
+}
+
+impl Clone for Layout {
+    // SmallVec's own clone goes element by element, which shows on the path of a tiny operation.
+    fn clone(&self) -> Self {
+        Self { shape: Shape::from_slice(&self.shape), strides: Strides::from_slice(&self.strides), ..*self }
+    }
+}
+
+impl Layout {
+    /// Row-major, from the start of the storage.
+    pub fn contiguous(shape: &[usize]) -> Self {
+        let mut strides: Strides = smallvec![1; shape.len()];
+        for dim in (1..shape.len()).rev() {
+            strides[dim - 1] = strides[dim] * shape[dim].max(1) as isize;
+        }
+        Self { shape: Shape::from_slice(shape), strides, offset: 0 }
+    }
+
+    /// Without gaps, with the dimensions in `order` from slowest to fastest.
+    pub fn ordered(shape: &[usize], order: &[usize]) -> Self {
+        Self::contiguous(&order.iter().map(|&dim| shape[dim]).collect::<Shape>()).permute(&inverse(order))
+    }
+
+    pub fn rank(&self) -> usize {
+        self.shape.len()
+    }
+
+    pub fn numel(&self) -> usize {
+        self.shape.iter().product()
+    }
+
+    /// The size and stride of each dimension.
+    pub fn dims(&self) -> impl DoubleEndedIterator<Item = (usize, isize)> + Clone {
+        self.shape.iter().copied().zip(self.strides.iter().copied())
+    }
+
+    pub fn is_contiguous(&self) -> bool {
+        let mut expected = 1;
+        let row_major = self.dims().rev().all(|(size, stride)| {
+            let fits = size == 1 || stride == expected;
+            expected *= size as isize;
+            fits
+        });
+        row_major || self.numel() == 0
+    }
+
+    /// Whether it reads a storage of `len` elements whole and in order.
+    pub fn is_identity(&self, len: usize) -> bool {
+        self.numel() == len && self.is_contiguous() && (self.offset == 0 || len == 0)
+    }
+
+    /// Whether it reaches each of a storage's `len` elements exactly once, by forward steps.
+    pub fn covers(&self, len: usize) -> bool {
+        self.is_identity(len) || (self.numel() == len && self.permute(&self.order()).is_identity(len))
+    }
+
+    /// Whether some dimension repeats one element.
+    pub fn is_broadcast(&self) -> bool {
+        self.dims().any(|(size, stride)| size > 1 && stride == 0)
+    }
+
+    /// Whether two positions might be the same element. Layouts that only interleave also count.
+    pub fn may_overlap(&self) -> bool {
+        let mut reach = 0;
+        self.numel() > 0
+            && self.permute(&self.order()).dims().rev().any(|(size, stride)| {
+                let overlaps = size > 1 && stride.unsigned_abs() <= reach;
+                reach += (size - 1) * stride.unsigned_abs();
+                overlaps
+            })
+    }
+
+    /// The dimensions from slowest to fastest in memory. Those that do not move keep their place.
+    pub fn order(&self) -> Order {
+        let moves = |&dim: &usize| self.shape[dim] > 1 && self.strides[dim] != 0;
+        let mut moving: Order = (0..self.rank()).filter(moves).collect();
+        moving.sort_by_key(|&dim| self.strides[dim].unsigned_abs());
+        (0..self.rank()).map(|dim| if moves(&dim) { moving.pop().unwrap_or(dim) } else { dim }).collect()
+    }
+
+    pub fn permute(&self, order: &[usize]) -> Self {
+        Self {
+            shape: order.iter().map(|&dim| self.shape[dim]).collect(),
+            strides: order.iter().map(|&dim| self.strides[dim]).collect(),
+            offset: self.offset,
+        }
+    }
+
+    /// Repeats dimensions of size one, and adds leading ones, to reach a compatible `shape`.
+    pub fn broadcast_to(&self, shape: &[usize]) -> Self {
+        let mut strides: Strides = smallvec![0; shape.len()];
+        for ((stride, &size), (own_size, own)) in strides.iter_mut().zip(shape).rev().zip(self.dims().rev()) {
+            *stride = if own_size == size { own } else { 0 };
+        }
+        Self { shape: Shape::from_slice(shape), strides, offset: self.offset }
+    }
+
+    /// The layout with each repeating dimension cut to size one.
+    pub fn unbroadcast(&self) -> Self {
+        let shape = self.dims().map(|(size, stride)| if stride == 0 { size.min(1) } else { size }).collect();
+        Self { shape, ..self.clone() }
+    }
+
+    /// Takes `len` positions of `dim`, `step` apart, from `start`.
+    pub fn slice(&self, dim: usize, start: usize, len: usize, step: isize) -> Self {
+        let mut layout = self.clone();
+        layout.shape[dim] = len;
+        if len > 0 {
+            layout.offset = self.offset.wrapping_add_signed(start as isize * self.strides[dim]);
+        }
+        if len > 1 {
+            layout.strides[dim] *= step;
+        }
+        layout
+    }
+
+    /// Drops `dim`, keeping its first position.
+    pub fn remove(mut self, dim: usize) -> Self {
+        self.shape.remove(dim);
+        self.strides.remove(dim);
+        self
+    }
+
+    /// The same elements in the same order with another shape, if strides can express that.
+    pub fn reshape(&self, shape: &[usize]) -> Option<Self> {
+        let mut layout = self.compose(&Self::contiguous(shape))?;
+        // A dimension of size one may have any stride; this gives it PyTorch's.
+        let mut next = 1;
+        for (stride, &size) in layout.strides.iter_mut().zip(shape).rev() {
+            if size == 1 {
+                *stride = next;
+            }
+            next = *stride * size as isize;
+        }
+        Some(layout)
+    }
+
+    /// Where `view` lands, when it indexes this layout's elements in row-major order. There is no such
+    /// layout if a step of `view` would carry from one of these dimensions into the next.
+    pub fn compose(&self, view: &Self) -> Option<Self> {
+        if self.is_contiguous() || view.numel() == 0 {
+            return Some(Self { offset: self.offset + view.offset, ..view.clone() });
+        }
+        let mut merged: SmallVec<[(usize, isize); 4]> = SmallVec::new();
+        for (size, stride) in self.dims().rev().filter(|&(size, _)| size > 1) {
+            match merged.last_mut() {
+                Some((inner, step)) if *inner as isize * *step == stride => *inner *= size,
+                _ => merged.push((size, stride)),
+            }
+        }
+        // Each merged dimension is one digit of a row-major position.
+        let mut layout = Self { strides: smallvec![0; view.rank()], offset: self.offset, ..view.clone() };
+        let mut place = 1;
+        for (size, stride) in merged {
+            let digit = |position: usize| (position / place % size) as isize;
+            let (mut least, mut greatest) = (digit(view.offset), digit(view.offset));
+            layout.offset = layout.offset.wrapping_add_signed(least * stride);
+            for (composed, (count, step)) in layout.strides.iter_mut().zip(view.dims()) {
+                let moved = if count > 1 { digit(step.unsigned_abs()) * step.signum() } else { 0 };
+                *composed += moved * stride;
+                *if moved < 0 { &mut least } else { &mut greatest } += moved * (count as isize - 1);
+            }
+            if least < 0 || greatest >= size as isize {
+                return None;
+            }
+            place *= size;
+        }
+        Some(layout)
+    }
+}

@@ -1,0 +1,118 @@
+//! Counters and size classes that both lanes' buffer pools share.
+
+use std::collections::BTreeMap;
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+
+/// What a device has done so far, and the memory that it holds now.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Stats {
+    /// Kernels run: on the GPU, dispatches.
+    pub kernels: u64,
+    /// Shaders compiled.
+    pub compiles: u64,
+    /// Batches of work handed to the GPU.
+    pub submits: u64,
+    /// Bytes that tensors hold.
+    pub bytes_in_use: u64,
+    /// Bytes kept for reuse.
+    pub bytes_cached: u64,
+    /// The most that `bytes_in_use` has been.
+    pub peak_bytes: u64,
+}
+
+/// The bytes that a lane's tensors hold.
+#[derive(Default)]
+pub(crate) struct Usage {
+    in_use: AtomicU64,
+    peak: AtomicU64,
+}
+
+impl Usage {
+    pub const fn new() -> Self {
+        Self { in_use: AtomicU64::new(0), peak: AtomicU64::new(0) }
+    }
+
+    pub fn acquire(&self, bytes: usize) {
+        let level = self.in_use.fetch_add(bytes as u64, Relaxed) + bytes as u64;
+        if level > self.peak.load(Relaxed) {
+            self.peak.fetch_max(level, Relaxed);
+        }
+    }
+
+    pub fn release(&self, bytes: usize) {
+        self.in_use.fetch_sub(bytes as u64, Relaxed);
+    }
+
+    pub fn stats(&self) -> Stats {
+        Stats {
+            bytes_in_use: self.in_use.load(Relaxed),
+            peak_bytes: self.peak.load(Relaxed),
+            ..Stats::default()
+        }
+    }
+}
+
+/// Rounds up by at most an eighth, so that nearby sizes share buffers.
+pub(crate) fn size_class(bytes: usize) -> usize {
+    let unit = (1 << bytes.max(1).ilog2() >> 3).max(256);
+    bytes.max(1).checked_next_multiple_of(unit).unwrap_or(bytes)
+}
+
+/// Idle buffers by size class. Past its budget, it gives up those that have been idle longest.
+pub(crate) struct Pool<B> {
+    idle: BTreeMap<(usize, u64), B>,
+    by_age: BTreeMap<u64, usize>,
+    clock: u64,
+    bytes: usize,
+}
+
+impl<B> Pool<B> {
+    /// Enough for the working set of a training step on mid-sized tensors.
+    const BUDGET: usize = 256 << 20;
+
+    pub const fn new() -> Self {
+        Self { idle: BTreeMap::new(), by_age: BTreeMap::new(), clock: 0, bytes: 0 }
+    }
+
+    pub fn bytes(&self) -> usize {
+        self.bytes
+    }
+
+    /// The time of the next `put`.
+    pub fn now(&self) -> u64 {
+        self.clock
+    }
+
+    /// The most recently used buffer of `class` among those put before `time`.
+    pub fn take(&mut self, class: usize, time: u64) -> Option<B> {
+        let (&(_, age), _) = self.idle.range((class, 0)..(class, time)).next_back()?;
+        self.remove(class, age)
+    }
+
+    pub fn put(&mut self, class: usize, buffer: B) {
+        self.idle.insert((class, self.clock), buffer);
+        self.by_age.insert(self.clock, class);
+        self.clock += 1;
+        self.bytes += class;
+    }
+
+    /// Gives up one buffer if the pool holds more than its budget. The budget grows with the memory in
+    /// use, since a large model frees and reallocates in proportion.
+    pub fn evict_surplus(&mut self, usage: &Usage) -> Option<B> {
+        let budget = usage.in_use.load(Relaxed).max(Self::BUDGET as u64);
+        if self.bytes as u64 > budget { self.evict() } else { None }
+    }
+
+    /// Gives up the buffer that has been idle longest.
+    pub fn evict(&mut self) -> Option<B> {
+        let (&age, &class) = self.by_age.first_key_value()?;
+        self.remove(class, age)
+    }
+
+    fn remove(&mut self, class: usize, age: u64) -> Option<B> {
+        self.by_age.remove(&age);
+        self.bytes -= class;
+        self.idle.remove(&(class, age))
+    }
+}

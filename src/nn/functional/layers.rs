@@ -1,0 +1,45 @@
+//! Simple layers.
+
+use crate::error::{Result, ensure, named};
+use crate::ops::{Takes, pointwise};
+use crate::{Generator, Tensor};
+
+/// `input` times the transpose of `weight`, plus `bias`.
+pub fn linear(input: &Tensor, weight: &Tensor, bias: Option<&Tensor>) -> Result<Tensor> {
+    const OP: &str = "linear";
+    let (own, weights) = (input.shape(), weight.shape());
+    let fits = matches!(weights.len(), 1 | 2) && own.last() == weights.last();
+    ensure!(
+        fits,
+        Shape,
+        OP,
+        "an input of shape {own:?} does not fit a weight of shape {weights:?}, which is outputs by inputs"
+    );
+    let Some(bias) = bias else { return input.multiply(OP, &weight.t()?, None) };
+    [weight, bias].into_iter().try_for_each(|parameter| input.check_alike(OP, parameter))?;
+    pointwise(OP, Takes::Numbers, [input.into(), weight.into(), bias.into()], |[input, weight, bias]| {
+        let product = input.matmul(&weight.t()?)?;
+        &product + bias.broadcast_to(product.shape())
+    })
+}
+
+/// While `training`, zeroes each element with probability `p`, and scales the rest to keep the mean.
+pub fn dropout(input: &Tensor, p: f64, training: bool, generator: Option<&Generator>) -> Result<Tensor> {
+    ensure!((0.0..=1.0).contains(&p), Argument, "dropout", "the probability {p} is not between 0 and 1");
+    if !training || p == 0.0 {
+        return Ok(input.clone());
+    }
+    input.widened("dropout", Takes::Floats, |x| {
+        let kept = generator.unwrap_or(Generator::global()).rand(x.shape(), x.device())?.ge(p)?;
+        x * kept * x.constant(if p < 1.0 { 1.0 / (1.0 - p) } else { 0.0 })
+    })
+}
+
+/// For each index, `num_classes` int64s that are one at that index and zero elsewhere.
+pub fn one_hot(input: &Tensor, num_classes: usize) -> Result<Tensor> {
+    named("one_hot", || {
+        let indices = input.checked_index("one_hot", input.ndim(), num_classes, false)?.unsqueeze(-1)?;
+        crate::layout::check_shape("one_hot", &[num_classes])?;
+        indices.eq(Tensor::coordinate(input.device(), &[num_classes], 0))?.to(crate::DType::Int64)
+    })
+}

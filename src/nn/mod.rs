@@ -1,0 +1,3 @@
+//! The parts of neural networks.
+
+pub mod functional;

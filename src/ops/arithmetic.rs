@@ -1,0 +1,206 @@
+//! Sums, products, powers and their close relatives.
+
+use super::{Operand, Takes, in_place, pointwise};
+use crate::error::{Result, ensure};
+use crate::kernel::Op;
+use crate::kernel::maths::Function;
+use crate::{DType, Scalar, Tensor};
+
+impl Tensor {
+    /// `input + other`. For bools, it is `or`.
+    pub fn add<'a>(&self, other: impl Into<Operand<'a>>) -> Result<Self> {
+        fn add([a, b]: [&Tensor; 2]) -> Result<Tensor> {
+            a.binary(if a.dtype() == DType::Bool { Op::Or } else { Op::Add }, b)?
+                .record("add")
+                .through(a)
+                .through(b)
+                .finish()
+        }
+        pointwise("add", Takes::Any, [self.into(), other.into()], add)
+    }
+
+    /// `input + alpha * other`.
+    pub fn add_scaled<'a>(&self, other: impl Into<Operand<'a>>, alpha: impl Into<Scalar>) -> Result<Self> {
+        self.scaled("add", other.into(), alpha.into(), |a, b| a.add(b))
+    }
+
+    /// `input - other`.
+    pub fn sub<'a>(&self, other: impl Into<Operand<'a>>) -> Result<Self> {
+        fn sub([a, b]: [&Tensor; 2]) -> Result<Tensor> {
+            a.binary(Op::Sub, b)?.record("sub").through(a).wrt(b, [], |g, []| -g).finish()
+        }
+        pointwise("sub", Takes::Numbers, [self.into(), other.into()], sub)
+    }
+
+    /// `input - alpha * other`.
+    pub fn sub_scaled<'a>(&self, other: impl Into<Operand<'a>>, alpha: impl Into<Scalar>) -> Result<Self> {
+        self.scaled("sub", other.into(), alpha.into(), |a, b| a.sub(b))
+    }
+
+    fn scaled(
+        &self,
+        op: &'static str,
+        other: Operand,
+        alpha: Scalar,
+        combine: fn(&Self, Operand) -> Result<Self>,
+    ) -> Result<Self> {
+        if alpha == Scalar::Int(1) {
+            return combine(self, other);
+        }
+        pointwise(op, Takes::Any, [self.into(), other], |[a, b]| combine(a, b.times(op, alpha).into()))
+    }
+
+    /// Multiplies by an option such as `alpha`, which may not change the dtype.
+    pub(super) fn times(&self, op: &'static str, factor: Scalar) -> Result<Self> {
+        let whole = self.dtype().is_float() || factor.to_f64().fract() == 0.0;
+        ensure!(whole, DType, op, "the factor {factor} is not whole, and the tensors are {}", self.dtype());
+        if factor == Scalar::Int(1) { Ok(self.clone()) } else { self.mul(self.constant(factor)) }
+    }
+
+    /// `input * other`. For bools, it is `and`.
+    pub fn mul<'a>(&self, other: impl Into<Operand<'a>>) -> Result<Self> {
+        fn mul([a, b]: [&Tensor; 2]) -> Result<Tensor> {
+            a.binary(Op::Mul, b)?
+                .record("mul")
+                .wrt(a, [b], |g, [b]| g * b)
+                .wrt(b, [a], |g, [a]| g * a)
+                .finish()
+        }
+        pointwise("mul", Takes::Any, [self.into(), other.into()], mul)
+    }
+
+    /// `-input`.
+    pub fn neg(&self) -> Result<Self> {
+        pointwise("neg", Takes::Numbers, [self.into()], |[x]| {
+            x.unary(Op::Neg)?.record("neg").wrt(x, [], |g, []| -g).finish()
+        })
+    }
+
+    /// The tensor itself.
+    pub fn positive(&self) -> Result<Self> {
+        Takes::Numbers.check("positive", self.dtype()).map(|_| self.clone())
+    }
+
+    /// The absolute value.
+    pub fn abs(&self) -> Result<Self> {
+        pointwise("abs", Takes::Numbers, [self.into()], |[x]| {
+            x.unary(Op::Abs)?.record("abs").wrt(x, [x], |g, [x]| g * x.sign()).finish()
+        })
+    }
+
+    /// -1, 0 or 1 by the sign, and 0 for NaN.
+    pub fn sign(&self) -> Result<Self> {
+        pointwise("sign", Takes::Any, [self.into()], |[x]| {
+            let [above, below] = [x.gt(0)?.to(x.dtype())?, x.lt(0)?.to(x.dtype())?];
+            above.binary(Op::Sub, &below)?.flat("sign", [x])
+        })
+    }
+
+    /// The magnitude of `input` with the sign of `other`.
+    pub fn copysign<'a>(&self, other: impl Into<Operand<'a>>) -> Result<Self> {
+        pointwise("copysign", Takes::AsFloat, [self.into(), other.into()], |[a, b]| {
+            let y = a.binary(Op::CopySign, b)?;
+            y.record("copysign")
+                .wrt(a, [a, &y], |g, [a, y]| g * a.sign()? * y.sign()?)
+                .wrt(b, [], |g, []| g.zeros_like(()))
+                .finish()
+        })
+    }
+
+    /// `input * input`.
+    pub fn square(&self) -> Result<Self> {
+        self.pow(2).map_err(|error| error.during("square"))
+    }
+
+    /// `input` to the power `exponent`.
+    pub fn pow<'a>(&self, exponent: impl Into<Operand<'a>>) -> Result<Self> {
+        let exponent = exponent.into();
+        let number = exponent.scalar().map(Scalar::to_f64);
+        pointwise("pow", Takes::Numbers, [self.into(), exponent], |[x, e]| power(x, e, number))
+    }
+
+    /// `input + weight * (end - input)`, exact at both ends.
+    pub fn lerp<'a, 'b>(&self, end: impl Into<Operand<'a>>, weight: impl Into<Operand<'b>>) -> Result<Self> {
+        let weight = weight.into();
+        let near_start = weight.scalar().map(|weight| weight.to_f64().abs() < 0.5);
+        pointwise("lerp", Takes::Floats, [self.into(), end.into(), weight], |[start, end, weight]| {
+            let span = (end - start)?;
+            let (from_start, from_end) = (|| start + weight * &span, || end + (weight - 1) * &span);
+            match near_start {
+                Some(near_start) => {
+                    if near_start {
+                        from_start()
+                    } else {
+                        from_end()
+                    }
+                }
+                None => weight.abs()?.lt(0.5)?.choose(from_start(), from_end()),
+            }
+        })
+    }
+
+    /// `input + value * tensor1 * tensor2`.
+    pub fn addcmul(&self, tensor1: &Self, tensor2: &Self, value: impl Into<Scalar>) -> Result<Self> {
+        pointwise("addcmul", Takes::Numbers, [self.into(), tensor1.into(), tensor2.into()], |[x, a, b]| {
+            x + a.times("addcmul", value.into()) * b
+        })
+    }
+
+    /// `input + value * tensor1 / tensor2`.
+    pub fn addcdiv(&self, tensor1: &Self, tensor2: &Self, value: impl Into<Scalar>) -> Result<Self> {
+        pointwise("addcdiv", Takes::Floats, [self.into(), tensor1.into(), tensor2.into()], |[x, a, b]| {
+            x + a.times("addcdiv", value.into()) / b
+        })
+    }
+
+    /// Records that this result is constant almost everywhere in `inputs`.
+    pub(super) fn flat<const N: usize>(&self, op: &'static str, inputs: [&Self; N]) -> Result<Self> {
+        inputs
+            .into_iter()
+            .fold(self.record(op), |record, input| record.wrt(input, [], |g, []| g.zeros_like(())))
+            .finish()
+    }
+}
+
+/// `x^e`, where `number` is the exponent if it is one.
+fn power(x: &Tensor, e: &Tensor, number: Option<f64>) -> Result<Tensor> {
+    let float = x.dtype().is_float();
+    let negative = number.is_some_and(|number| number < 0.0);
+    ensure!(float || !negative, Argument, "pow", "integers cannot be raised to a negative power");
+    let square = || x.binary(Op::Mul, x);
+    let y = match number {
+        Some(2.0) => square()?,
+        Some(3.0) => square()?.binary(Op::Mul, x)?,
+        Some(1.0) => Tensor::new(x.snapshot().packed(None)?),
+        Some(0.5) => return x.sqrt(),
+        Some(-0.5) => return x.rsqrt(),
+        Some(-1.0) => return x.reciprocal(),
+        Some(-2.0) => square()?.reciprocal()?,
+        _ => x.binary(if float { Op::Function(Function::Pow) } else { Op::IntPow }, e)?,
+    };
+    y.record("pow")
+        .wrt(x, [x, e], move |g, [x, e]| match number {
+            Some(0.0) => g.zeros_like(()),
+            Some(number) => g * x.pow(number - 1.0)?.mul(number),
+            None => e.eq(0)?.choose(0, g * x.pow(e - 1)?.mul(e)),
+        })
+        .wrt(e, [x, e, &y], |g, [x, e, y]| g * (x.eq(0)? & e.ge(0))?.choose(0, y * x.log()))
+        .finish()
+}
+
+in_place! {
+    add_ = add(other),
+    add_scaled_ = add_scaled(other, alpha: impl Into<Scalar>),
+    sub_ = sub(other),
+    sub_scaled_ = sub_scaled(other, alpha: impl Into<Scalar>),
+    mul_ = mul(other),
+    neg_ = neg(),
+    abs_ = abs(),
+    sign_ = sign(),
+    copysign_ = copysign(other),
+    square_ = square(),
+    pow_ = pow(exponent),
+    lerp_ = lerp(end, weight),
+    addcmul_ = addcmul(tensor1: &Tensor, tensor2: &Tensor, value: impl Into<Scalar>),
+    addcdiv_ = addcdiv(tensor1: &Tensor, tensor2: &Tensor, value: impl Into<Scalar>),
+}

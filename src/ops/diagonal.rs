@@ -1,0 +1,115 @@
+//! Diagonals and triangles.
+
+use super::Reduce;
+use super::args::wrap_dim;
+use crate::Tensor;
+use crate::error::{Result, ensure, named};
+use crate::layout::{Layout, Shape, check_shape};
+
+/// Which diagonal of which matrices.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Diagonal {
+    /// How far above the main diagonal it is.
+    pub offset: isize,
+    /// The dimension of the rows: by default 0 for `diagonal`, and -2 for `diag_embed`.
+    pub dim1: Option<isize>,
+    /// The dimension of the columns: by default 1 for `diagonal`, and -1 for `diag_embed`.
+    pub dim2: Option<isize>,
+}
+
+impl From<isize> for Diagonal {
+    fn from(offset: isize) -> Self {
+        Self { offset, ..Self::default() }
+    }
+}
+
+impl Diagonal {
+    fn dims(self, op: &'static str, defaults: [isize; 2], rank: usize) -> Result<[usize; 2]> {
+        let dims = [
+            wrap_dim(op, self.dim1.unwrap_or(defaults[0]), rank)?,
+            wrap_dim(op, self.dim2.unwrap_or(defaults[1]), rank)?,
+        ];
+        ensure!(dims[0] != dims[1], Dimension, op, "the rows and the columns are both dimension {}", dims[0]);
+        Ok(dims)
+    }
+
+    /// The diagonal of a layout, as its last dimension.
+    fn of(self, layout: &Layout, [rows, columns]: [usize; 2]) -> Layout {
+        let (top, left) = (self.offset.min(0).unsigned_abs(), self.offset.max(0).unsigned_abs());
+        let len = layout.shape[rows].saturating_sub(top).min(layout.shape[columns].saturating_sub(left));
+        let corner = layout.slice(rows, top, len, 1).slice(columns, left, len, 1);
+        let mut diagonal = corner.remove(rows.max(columns)).remove(rows.min(columns));
+        diagonal.shape.push(len);
+        diagonal.strides.push(if len > 1 { layout.strides[rows] + layout.strides[columns] } else { 1 });
+        diagonal
+    }
+}
+
+impl Tensor {
+    /// A view of a diagonal, as the last dimension.
+    pub fn diagonal(&self, which: impl Into<Diagonal>) -> Result<Self> {
+        let which = which.into();
+        let dims = which.dims("diagonal", [0, 1], self.ndim())?;
+        self.part("diagonal", |layout| which.of(layout, dims))
+    }
+
+    /// Matrices of zeros with the last dimension of `input` on a diagonal.
+    pub fn diag_embed(&self, which: impl Into<Diagonal>) -> Result<Self> {
+        const OP: &str = "diag_embed";
+        let (which, last) = (which.into(), self.real_dim(OP, -1)?);
+        let dims = which.dims(OP, [-2, -1], self.ndim() + 1)?;
+        let (mut shape, side) = (
+            Shape::from_slice(&self.shape()[..last]),
+            self.shape()[last].saturating_add(which.offset.unsigned_abs()),
+        );
+        shape.insert(dims[0].min(dims[1]), side);
+        shape.insert(dims[0].max(dims[1]), side);
+        check_shape(OP, &shape)?;
+        named(OP, || self.embed(&which.of(&Layout::contiguous(&shape), dims), &shape))
+    }
+
+    /// A matrix with a vector on a diagonal, or a copy of a matrix's diagonal.
+    pub fn diag(&self, diagonal: isize) -> Result<Self> {
+        ensure!(
+            matches!(self.ndim(), 1 | 2),
+            Shape,
+            "diag",
+            "shape {:?} is neither a vector nor a matrix",
+            self.shape()
+        );
+        named("diag", || {
+            if self.ndim() == 1 { self.diag_embed(diagonal) } else { self.diagonal(diagonal)?.copy() }
+        })
+    }
+
+    /// The sum of a matrix's diagonal.
+    pub fn trace(&self) -> Result<Self> {
+        self.check_rank("trace", "the input", 2)?;
+        self.diagonal(0)?.sum(Reduce::default())
+    }
+
+    /// Each matrix with zeros above the given diagonal.
+    pub fn tril(&self, diagonal: isize) -> Result<Self> {
+        self.triangle("tril", diagonal, |column, edge| column.le(edge))
+    }
+
+    /// Each matrix with zeros below the given diagonal.
+    pub fn triu(&self, diagonal: isize) -> Result<Self> {
+        self.triangle("triu", diagonal, |column, edge| column.ge(edge))
+    }
+
+    fn triangle(
+        &self,
+        op: &'static str,
+        diagonal: isize,
+        keeps: fn(Self, isize) -> Result<Self>,
+    ) -> Result<Self> {
+        let (shape, rank) = (self.shape(), self.ndim());
+        ensure!(rank >= 2, Shape, op, "shape {shape:?} has no matrices");
+        let [row, column] = [rank - 2, rank - 1].map(|dim| Self::coordinate(self.device(), shape, dim));
+        keeps((column - row)?, diagonal.clamp(-(shape[rank - 2] as isize), shape[rank - 1] as isize))?
+            .choose(self, false)
+    }
+}
+
+super::in_place!(tril_ = tril(diagonal: isize), triu_ = triu(diagonal: isize));

@@ -1,0 +1,168 @@
+//! What elementwise operations have in common: promotion, primitives, and in-place forms.
+
+use std::borrow::Cow;
+
+use super::Operand;
+use crate::engine::View;
+use crate::error::{Result, ensure, error};
+use crate::kernel::Op;
+use crate::layout::{Shape, broadcast_shapes};
+use crate::{DType, Device, Tensor};
+
+/// Which dtypes an operation accepts, once its operands are promoted.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Takes {
+    Any,
+    /// Anything, and a number is first rounded to a half operand's dtype.
+    Comparable,
+    /// Anything but bool.
+    Numbers,
+    /// Integers and bool.
+    Bits,
+    Integers,
+    Floats,
+    /// Anything, and integers and bool become float32.
+    AsFloat,
+}
+
+impl Takes {
+    pub fn check(self, op: &'static str, dtype: DType) -> Result<DType> {
+        let (accepted, wanted) = match self {
+            Self::Any | Self::Comparable => return Ok(dtype),
+            Self::AsFloat => return Ok(dtype.or_float()),
+            Self::Numbers => (dtype != DType::Bool, "numbers"),
+            Self::Bits => (!dtype.is_float(), "integers or bool"),
+            Self::Integers => (dtype.is_integer(), "integers"),
+            Self::Floats => (dtype.is_float(), "floats"),
+        };
+        ensure!(accepted, DType, op, "it takes {wanted}, not {dtype}");
+        Ok(dtype)
+    }
+}
+
+/// PyTorch's rule: tensors with dimensions outrank those without, which outrank numbers, and a lower rank
+/// only counts if it is of a higher kind.
+#[inline]
+pub(super) fn promote<'a>(op: &'static str, operands: &'a [Operand]) -> Result<(DType, Option<&'a Device>)> {
+    let (mut ranks, mut first) = ([None::<DType>; 3], None::<&Tensor>);
+    for operand in operands {
+        let (rank, dtype) = match operand {
+            Operand::Tensor(tensor) => {
+                first.get_or_insert(tensor).check_same_device(op, tensor)?;
+                (usize::from(tensor.ndim() == 0), tensor.dtype())
+            }
+            Operand::Scalar(scalar) => (2, scalar.dtype()),
+            Operand::Failed(error) => return Err((**error).clone()),
+        };
+        ranks[rank] = Some(ranks[rank].map_or(dtype, |earlier| earlier.promote(dtype)));
+    }
+    let dtype =
+        ranks.into_iter().flatten().reduce(|high, low| if low.kind() > high.kind() { low } else { high });
+    Ok((dtype.unwrap_or(DType::Float32), first.map(Tensor::device)))
+}
+
+/// Runs `body` on the operands in their common dtype. Halves are widened for it, so that a result of many
+/// steps is rounded once, as in PyTorch.
+#[inline]
+pub(crate) fn pointwise<const N: usize>(
+    op: &'static str,
+    takes: Takes,
+    operands: [Operand; N],
+    body: impl FnOnce([&Tensor; N]) -> Result<Tensor>,
+) -> Result<Tensor> {
+    let mut operands = operands;
+    let dtype = unify(op, takes, &mut operands)?;
+    let result = body(std::array::from_fn(|n| operands[n].tensor().expect("unify leaves only tensors")));
+    match result {
+        Ok(result) if dtype.is_half() && result.dtype().is_float() => result.to(dtype),
+        result => result,
+    }
+    .map_err(|error| error.during(op))
+}
+
+/// Makes every operand a tensor of the dtype to compute in, and returns the dtype of the result.
+fn unify(op: &'static str, takes: Takes, operands: &mut [Operand]) -> Result<DType> {
+    let (dtype, device) = promote(op, operands)?;
+    let dtype = takes.check(op, dtype)?;
+    let wide = dtype.arithmetic();
+    if operands.iter().all(|operand| operand.tensor().is_some_and(|tensor| tensor.dtype() == wide)) {
+        return Ok(dtype);
+    }
+    let device = device.ok_or_else(|| error!(Argument, op, "at least one operand must be a tensor"))?.clone();
+    device.check_dtype(op, dtype)?;
+    let of_numbers = if takes == Takes::Comparable { dtype } else { wide };
+    for operand in operands {
+        let tensor = match operand {
+            Operand::Tensor(tensor) if tensor.dtype() == wide => continue,
+            Operand::Tensor(tensor) => tensor.to(dtype)?,
+            _ => Tensor::new(View::constant(
+                &device,
+                of_numbers,
+                &[],
+                operand.scalar().expect("failures are reported above"),
+            )),
+        };
+        *operand = Operand::Tensor(Cow::Owned(tensor.to(wide)?));
+    }
+    Ok(dtype)
+}
+
+impl Tensor {
+    /// Applies a primitive with broadcasting, and records nothing. Operands must be on one device.
+    #[inline]
+    pub(crate) fn primitive<const N: usize>(op: Op, operands: [&Self; N], dtype: DType) -> Result<Self> {
+        let mut shape = Shape::from_slice(operands[0].shape());
+        for operand in &operands[1..] {
+            if operand.ndim() > 0 && operand.shape() != &shape[..] {
+                shape = broadcast_shapes("broadcast", &shape, operand.shape())?;
+            }
+        }
+        View::apply(op, &operands.map(Self::snapshot), &shape, dtype).map(Self::new)
+    }
+
+    /// A primitive whose result has this tensor's dtype.
+    #[inline]
+    pub(crate) fn unary(&self, op: Op) -> Result<Self> {
+        Self::primitive(op, [self], self.dtype())
+    }
+
+    /// A primitive whose result has this tensor's dtype.
+    #[inline]
+    pub(crate) fn binary(&self, op: Op, other: &Self) -> Result<Self> {
+        Self::primitive(op, [self, other], self.dtype())
+    }
+
+    /// Stores the result of an elementwise operation on this tensor in it.
+    pub(crate) fn update(&self, op: &'static str, result: Result<Self>) -> Result<Self> {
+        let result = result.map_err(|error| error.during(op))?;
+        let (own, shape) = (self.shape(), result.shape());
+        ensure!(
+            own == shape,
+            Shape,
+            op,
+            "the result has shape {shape:?}, which does not fit the target's {own:?}"
+        );
+        let (own, dtype) = (self.dtype(), result.dtype());
+        let fits = dtype.kind() <= own.kind();
+        ensure!(fits, DType, op, "the result is {dtype}, which cannot be stored in {own}");
+        let stored = result.to(own)?;
+        drop(result);
+        self.assign(op, stored)
+    }
+}
+
+/// Declares the in-place forms of elementwise operations.
+macro_rules! in_place {
+    ($($name:ident = $op:ident($($param:ident $(: $type:ty)?),*)),* $(,)?) => {
+        impl Tensor {$(
+            #[doc = concat!("[`Tensor::", stringify!($op), "`] in place. It returns this tensor.")]
+            pub fn $name<'a>(&self $(, $param: $crate::ops::in_place!(@type $($type)?))*) -> Result<Self> {
+                self.update(stringify!($name), self.$op($($param),*))
+            }
+        )*}
+    };
+    (@type) => { impl Into<$crate::Operand<'a>> };
+    (@type $type:ty) => { $type };
+}
+
+pub(crate) use in_place;

@@ -1,0 +1,15 @@
+//! What profiling reports.
+
+use std::time::Duration;
+
+/// One kernel that ran while a device was being profiled.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct KernelProfile {
+    /// The routine, such as `map`, `reduce` or `matmul`.
+    pub name: &'static str,
+    /// The total size of the buffers that it read and wrote.
+    pub bytes: u64,
+    /// How long it took. A GPU without timestamp queries cannot tell.
+    pub time: Option<Duration>,
+}

@@ -1,0 +1,125 @@
+//! [`Tensor`]: a layout over shared storage, with its place on the gradient tape.
+
+mod display;
+mod host;
+pub(crate) mod tape;
+mod view;
+mod write;
+
+use std::sync::Arc;
+
+use parking_lot::Mutex;
+
+pub(crate) use host::blocking;
+
+use crate::engine::{Cell, View};
+use crate::layout::Layout;
+use crate::{DType, Device};
+use tape::Tape;
+
+/// An n-dimensional array on a [`Device`].
+///
+/// Cloning it clones a handle: both clones are the same tensor. [`Tensor::copy`] copies the elements.
+///
+/// ```
+/// use tenrec::{Device, Tensor};
+///
+/// let x = Tensor::from_slice(&[1.0f32, 2.0, 3.0, 4.0], [2, 2], &Device::cpu())?;
+/// x.select(0, 1)?.mul_(10)?; // A view shares its storage, so this changes x.
+/// assert_eq!((&x + 1)?.to_vec::<f32>()?, [2.0, 3.0, 31.0, 41.0]);
+/// # Ok::<(), tenrec::Error>(())
+/// ```
+#[derive(Clone)]
+pub struct Tensor(Arc<Inner>);
+
+struct Inner {
+    storage: Arc<Storage>,
+    layout: Layout,
+    /// The tensor that it is a view of, whose history a write to either of them changes.
+    base: Option<Tensor>,
+    tape: Mutex<Tape>,
+}
+
+struct Storage {
+    device: Device,
+    dtype: DType,
+    len: usize,
+    cell: Mutex<Cell>,
+}
+
+/// Tells a tensor from every other that is alive, and so can key a map.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct TensorId(usize);
+
+impl Tensor {
+    /// An untracked tensor with a storage of its own.
+    #[inline]
+    pub(crate) fn new(View { value, layout }: View) -> Self {
+        let storage = Storage {
+            device: value.device.clone(),
+            dtype: value.dtype,
+            len: value.len,
+            cell: Cell(value).into(),
+        };
+        Self(Arc::new(Inner { storage: Arc::new(storage), layout, base: None, tape: Mutex::default() }))
+    }
+
+    /// Its elements as they are now. Later writes do not change them.
+    #[inline]
+    pub(crate) fn snapshot(&self) -> View {
+        View { value: self.0.storage.cell.lock().0.clone(), layout: self.0.layout.clone() }
+    }
+
+    pub(crate) fn layout(&self) -> &Layout {
+        &self.0.layout
+    }
+
+    pub(crate) fn storage_len(&self) -> usize {
+        self.0.storage.len
+    }
+
+    /// Its identity, which all clones of the handle share.
+    pub fn id(&self) -> TensorId {
+        TensorId(Arc::as_ptr(&self.0).addr())
+    }
+
+    /// The size of each dimension.
+    pub fn shape(&self) -> &[usize] {
+        &self.0.layout.shape
+    }
+
+    /// The number of dimensions.
+    pub fn ndim(&self) -> usize {
+        self.0.layout.rank()
+    }
+
+    /// The number of elements.
+    pub fn numel(&self) -> usize {
+        self.0.layout.numel()
+    }
+
+    /// The type of its elements.
+    pub fn dtype(&self) -> DType {
+        self.0.storage.dtype
+    }
+
+    /// Where it lives.
+    pub fn device(&self) -> &Device {
+        &self.0.storage.device
+    }
+
+    /// The step in its storage, in elements, along each dimension.
+    pub fn stride(&self) -> &[isize] {
+        &self.0.layout.strides
+    }
+
+    /// Where its first element is in its storage.
+    pub fn storage_offset(&self) -> usize {
+        self.0.layout.offset
+    }
+
+    /// Whether its elements are adjacent and in row-major order.
+    pub fn is_contiguous(&self) -> bool {
+        self.0.layout.is_contiguous()
+    }
+}

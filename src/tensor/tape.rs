@@ -1,0 +1,287 @@
+//! The record of how tracked tensors were made, which the backward pass walks.
+
+use std::cell::Cell;
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use std::sync::{Arc, Weak};
+
+use parking_lot::Mutex;
+use smallvec::{SmallVec, smallvec};
+
+use super::Tensor;
+use crate::DType;
+use crate::engine::View;
+use crate::error::{Result, ensure};
+use crate::layout::{Layout, Shape};
+
+thread_local!(static ENABLED: Cell<bool> = const { Cell::new(true) });
+
+/// Whether operations on this thread are recorded for gradients.
+pub fn is_grad_enabled() -> bool {
+    ENABLED.get()
+}
+
+/// Turns recording on or off for this thread, and returns what it was.
+pub(crate) fn set_grad_enabled(enabled: bool) -> bool {
+    ENABLED.replace(enabled)
+}
+
+pub(crate) fn with_grad<T>(enabled: bool, body: impl FnOnce() -> T) -> T {
+    struct Restore(bool);
+    impl Drop for Restore {
+        fn drop(&mut self) {
+            set_grad_enabled(self.0);
+        }
+    }
+    let _restore = Restore(set_grad_enabled(enabled));
+    body()
+}
+
+/// Runs `body` without recording gradients.
+pub fn no_grad<T>(body: impl FnOnce() -> T) -> T {
+    with_grad(false, body)
+}
+
+/// Where a leaf's gradient accumulates.
+pub(crate) type GradSlot = Mutex<Option<Tensor>>;
+
+#[derive(Default)]
+pub(super) struct Tape {
+    pub node: Option<Arc<Node>>,
+    /// In a base, how often its node has been replaced. In a view, that count when its own was made.
+    pub version: u64,
+    pub grad: Option<Arc<GradSlot>>,
+}
+
+/// One tracked value.
+pub(crate) struct Node {
+    /// Greater than that of every node that it was computed from.
+    pub sequence: u64,
+    pub op: &'static str,
+    pub shape: Shape,
+    pub dtype: DType,
+    /// For a leaf, its slot and its own layout. The slot is weak, because a gradient that is itself
+    /// tracked leads back here.
+    pub leaf: Option<(Weak<GradSlot>, Layout)>,
+    pub rules: Mutex<Vec<Rule>>,
+}
+
+pub(crate) type Gradients = SmallVec<[Option<Tensor>; 1]>;
+/// From the output's gradient and the saved tensors. Broadcasting and casts are undone by the walk.
+type Formula = dyn Fn(&Tensor, &[Tensor]) -> Result<Gradients> + Send + Sync;
+
+/// How a node passes its gradient on to some of its inputs.
+#[derive(Clone)]
+pub(crate) struct Rule {
+    pub inputs: SmallVec<[Option<Arc<Node>>; 1]>,
+    /// Gone once a backward pass has freed them.
+    pub saved: Option<SmallVec<[Saved; 2]>>,
+    pub action: Action,
+}
+
+#[derive(Clone)]
+pub(crate) enum Action {
+    Formula(Arc<Formula>),
+    /// The node is this part of its input, taken as row-major, so its gradient adds to that part alone.
+    Part(Layout),
+}
+
+#[derive(Clone)]
+pub(crate) struct Saved {
+    view: View,
+    node: Option<Arc<Node>>,
+    /// The node's own output cannot hold the node, which holds it.
+    is_output: bool,
+}
+
+impl Saved {
+    pub fn restore(&self, owner: &Arc<Node>) -> Tensor {
+        Tensor::new(self.view.clone()).with_node(if self.is_output {
+            Some(owner.clone())
+        } else {
+            self.node.clone()
+        })
+    }
+}
+
+impl Node {
+    pub(super) fn new(op: &'static str, output: &Tensor, rules: Vec<Rule>) -> Self {
+        static SEQUENCE: AtomicU64 = AtomicU64::new(0);
+        let (sequence, shape) = (SEQUENCE.fetch_add(1, Relaxed), Shape::from_slice(output.shape()));
+        Self { sequence, op, shape, dtype: output.dtype(), leaf: None, rules: rules.into() }
+    }
+}
+
+impl Drop for Node {
+    /// Iterative, because a graph can be deeper than the stack.
+    fn drop(&mut self) {
+        let mut rules = std::mem::take(self.rules.get_mut());
+        while let Some(rule) = rules.pop() {
+            let saved = rule.saved.into_iter().flatten().map(|saved| saved.node);
+            for mut node in rule.inputs.into_iter().chain(saved).flatten().filter_map(Arc::into_inner) {
+                rules.append(node.rules.get_mut());
+            }
+        }
+    }
+}
+
+impl Rule {
+    pub(super) fn new(
+        input: Arc<Node>,
+        formula: impl Fn(&Tensor) -> Result<Tensor> + Send + Sync + 'static,
+    ) -> Self {
+        let action = Action::Formula(Arc::new(move |gradient, _| Ok(smallvec![Some(formula(gradient)?)])));
+        Self { inputs: smallvec![Some(input)], saved: Some(SmallVec::new()), action }
+    }
+}
+
+/// Collects the gradient rules of an operation's output. It costs nothing for inputs that are not tracked.
+#[must_use]
+pub(crate) struct Record<'a> {
+    op: &'static str,
+    output: &'a Tensor,
+    rules: Vec<Rule>,
+}
+
+impl Record<'_> {
+    fn node_of(&self, input: &Tensor) -> Option<Arc<Node>> {
+        if self.output.dtype().is_float() && is_grad_enabled() { input.node() } else { None }
+    }
+
+    /// The gradient for `input`, from the output's and from the tensors in `saved`, which may include the output.
+    #[inline]
+    pub fn wrt<const N: usize>(
+        mut self,
+        input: &Tensor,
+        saved: [&Tensor; N],
+        formula: impl Fn(&Tensor, [&Tensor; N]) -> Result<Tensor> + Send + Sync + 'static,
+    ) -> Self {
+        if let Some(node) = self.node_of(input) {
+            let formula = move |gradient: &Tensor, saved: &[Tensor]| {
+                Ok(smallvec![Some(formula(gradient, std::array::from_fn(|n| &saved[n]))?)])
+            };
+            self.push(smallvec![Some(node)], &saved, Action::Formula(Arc::new(formula)));
+        }
+        self
+    }
+
+    /// The output's gradient passes to `input` as it is.
+    pub fn through(self, input: &Tensor) -> Self {
+        self.wrt(input, [], |gradient, []| Ok(gradient.clone()))
+    }
+
+    /// The output is the part of `input`, taken as row-major, that `part` gives.
+    pub fn part_of(mut self, input: &Tensor, part: impl FnOnce() -> Layout) -> Self {
+        if let Some(node) = self.node_of(input) {
+            self.push(smallvec![Some(node)], &[], Action::Part(part()));
+        }
+        self
+    }
+
+    /// One formula for the gradients of all `inputs`.
+    pub fn jointly(mut self, inputs: &[Tensor], formula: Arc<Formula>) -> Self {
+        let nodes: SmallVec<_> = inputs.iter().map(|input| self.node_of(input)).collect();
+        if nodes.iter().any(Option::is_some) {
+            self.push(nodes, &[], Action::Formula(formula));
+        }
+        self
+    }
+
+    fn push(&mut self, inputs: SmallVec<[Option<Arc<Node>>; 1]>, saved: &[&Tensor], action: Action) {
+        let save = |tensor: &&Tensor| Saved {
+            view: tensor.snapshot(),
+            node: tensor.node(),
+            is_output: tensor.id() == self.output.id(),
+        };
+        self.rules.push(Rule { inputs, saved: Some(saved.iter().map(save).collect()), action });
+    }
+
+    /// The output, tracked if any rule applies.
+    #[inline]
+    pub fn finish(self) -> Result<Tensor> {
+        if !self.rules.is_empty() {
+            self.output.0.tape.lock().node = Some(Arc::new(Node::new(self.op, self.output, self.rules)));
+        }
+        Ok(self.output.clone())
+    }
+}
+
+impl Tensor {
+    /// Starts the gradient rules for this tensor, which an operation has just made.
+    #[inline]
+    pub(crate) fn record(&self, op: &'static str) -> Record<'_> {
+        Record { op, output: self, rules: Vec::new() }
+    }
+
+    fn with_node(self, node: Option<Arc<Node>>) -> Self {
+        self.0.tape.lock().node = node;
+        self
+    }
+
+    /// Its elements and history as they are now, safe from later writes.
+    pub(crate) fn frozen(&self) -> Self {
+        Self::new(self.snapshot()).with_node(if is_grad_enabled() { self.node() } else { None })
+    }
+
+    #[inline]
+    pub(crate) fn node(&self) -> Option<Arc<Node>> {
+        let mut tape = self.0.tape.lock();
+        if let Some(base) = &self.0.base {
+            self.catch_up(&mut tape, base);
+        }
+        tape.node.clone()
+    }
+
+    /// Whether gradients flow to it.
+    pub fn requires_grad(&self) -> bool {
+        self.node().is_some()
+    }
+
+    /// Whether no recorded operation made it.
+    pub fn is_leaf(&self) -> bool {
+        self.node().is_none_or(|node| node.leaf.is_some())
+    }
+
+    /// Starts or stops tracking gradients for a leaf, and returns it.
+    pub fn requires_grad_(&self, requires_grad: bool) -> Result<Self> {
+        const OP: &str = "requires_grad_";
+        if requires_grad != self.requires_grad() {
+            ensure!(self.is_leaf(), Gradient, OP, "only a leaf can stop being tracked; use detach() instead");
+            ensure!(
+                self.dtype().is_float(),
+                DType,
+                OP,
+                "only floats have gradients, and this is {}",
+                self.dtype()
+            );
+            let mut tape = self.0.tape.lock();
+            let mut node = Node::new("leaf", self, Vec::new());
+            node.leaf = Some((Arc::downgrade(tape.grad.get_or_insert_default()), self.layout().clone()));
+            tape.node = requires_grad.then(|| Arc::new(node));
+            tape.version += 1;
+        }
+        Ok(self.clone())
+    }
+
+    /// The gradient that `backward` has accumulated for this leaf.
+    pub fn grad(&self) -> Option<Self> {
+        let slot = self.0.tape.lock().grad.clone()?;
+        slot.lock().clone()
+    }
+
+    /// Forgets the accumulated gradient.
+    pub fn clear_grad(&self) {
+        let slot = self.0.tape.lock().grad.clone();
+        slot.inspect(|slot| *slot.lock() = None);
+    }
+
+    /// Replaces the accumulated gradient.
+    pub fn set_grad(&self, gradient: &Self) -> Result<()> {
+        self.check_alike("grad", gradient)?;
+        let (own, given) = (self.shape(), gradient.shape());
+        ensure!(own == given, Shape, "grad", "a gradient of shape {given:?} does not fit shape {own:?}");
+        ensure!(gradient.root().id() != self.id(), Gradient, "grad", "a tensor cannot be its own gradient");
+        let slot = self.0.tape.lock().grad.get_or_insert_default().clone();
+        *slot.lock() = Some(gradient.clone());
+        Ok(())
+    }
+}

@@ -1,0 +1,86 @@
+//! Views over shared storage, and how gradients cross between a view and its base.
+
+use std::sync::Arc;
+
+use super::tape::{Node, Rule, Tape, is_grad_enabled};
+use super::{Inner, Tensor};
+use crate::Result;
+use crate::engine::{Cell, View};
+use crate::kernel::Fold;
+use crate::layout::Layout;
+
+impl Tensor {
+    /// The tensor whose history a write to this one changes. A tracked leaf is its own.
+    pub(crate) fn root(&self) -> &Self {
+        match &self.0.base {
+            Some(base) if self.0.tape.lock().node.as_ref().is_none_or(|node| node.leaf.is_none()) => base,
+            _ => self,
+        }
+    }
+
+    fn sharing_storage(&self, layout: Layout, base: Option<Self>) -> Self {
+        let tape =
+            Tape { version: base.as_ref().map_or(0, |base| base.0.tape.lock().version), ..Tape::default() };
+        Self(Arc::new(Inner { storage: self.0.storage.clone(), layout, base, tape: tape.into() }))
+    }
+
+    /// Another layout over the same storage. The caller records its gradient.
+    pub(crate) fn with_layout(&self, layout: Layout) -> Self {
+        let root = self.root();
+        self.sharing_storage(layout, (is_grad_enabled() || !root.requires_grad()).then(|| root.clone()))
+    }
+
+    /// The view that `cut` makes of any layout of this shape.
+    pub(crate) fn part(&self, op: &'static str, cut: impl Fn(&Layout) -> Layout) -> Result<Self> {
+        self.with_layout(cut(self.layout()))
+            .record(op)
+            .part_of(self, || cut(&Layout::contiguous(self.shape())))
+            .finish()
+    }
+
+    /// The same storage, cut off from the tape.
+    pub fn detach(&self) -> Self {
+        self.sharing_storage(self.layout().clone(), None)
+    }
+
+    /// The elements that `part` picks from this tensor taken as row-major.
+    pub(crate) fn extract(&self, part: &Layout) -> Result<Self> {
+        let view = self.snapshot().packed(None)?.with_layout(part.clone());
+        Self::new(view).record("extract").part_of(self, || part.clone()).finish()
+    }
+
+    /// The reverse of `extract`: zeros of `shape`, plus these elements where `part` points.
+    pub(crate) fn embed(&self, part: &Layout, shape: &[usize]) -> Result<Self> {
+        let (source, whole) = (self.snapshot(), Layout::contiguous(shape));
+        let dtype = if part.may_overlap() { Fold::Sum.accumulator(self.dtype()) } else { self.dtype() };
+        let mut cell = Cell(View::constant(self.device(), dtype, shape, 0.into()).value);
+        if part.may_overlap() {
+            let addresses = View::addresses(self.device(), whole.numel(), part.clone());
+            cell.put(addresses, source.cast(dtype)?, 1, Some(Fold::Sum), false)?;
+        } else {
+            cell.write(part, source)?;
+        }
+        let (embedded, part) = (View { value: cell.0, layout: whole }.cast(self.dtype())?, part.clone());
+        Self::new(embedded).record("embed").wrt(self, [], move |g, []| g.extract(&part)).finish()
+    }
+
+    /// A formula that takes a gradient of this tensor's shape to that of `other`, in the same storage.
+    pub(crate) fn across_storage(&self, other: &Self) -> impl Fn(&Self) -> Result<Self> + use<> {
+        let (from, to, len) = (self.layout().clone(), other.layout().clone(), self.storage_len());
+        move |gradient| gradient.embed(&from, &[len])?.extract(&to)
+    }
+
+    /// Derives this view's node anew from its base's, if a write has replaced that.
+    pub(super) fn catch_up(&self, tape: &mut Tape, base: &Self) {
+        let (version, node) = {
+            let tape = base.0.tape.lock();
+            (tape.version, tape.node.clone())
+        };
+        if tape.version != version && tape.node.as_ref().is_none_or(|node| node.leaf.is_none()) {
+            tape.version = version;
+            tape.node = node.map(|node| {
+                Arc::new(Node::new("view", self, vec![Rule::new(node, self.across_storage(base))]))
+            });
+        }
+    }
+}

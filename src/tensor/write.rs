@@ -1,0 +1,91 @@
+//! Writes in place, and what they do to a tensor's history.
+
+use std::sync::Arc;
+
+use super::Tensor;
+use super::tape::{Node, Rule, is_grad_enabled};
+use crate::engine::{Cell, View};
+use crate::error::{Result, ensure};
+
+impl Tensor {
+    fn check_writable(&self, op: &'static str) -> Result<()> {
+        let root = self.root();
+        let guarded = is_grad_enabled() && root.node().is_some_and(|node| node.leaf.is_some());
+        ensure!(
+            !guarded,
+            Gradient,
+            op,
+            "a leaf that requires gradients, or a view of one, can only be written with gradients off"
+        );
+        let repeats = self.layout().is_broadcast() && self.numel() > 0;
+        ensure!(!repeats, Argument, op, "the target repeats elements, as expand() does; copy it first");
+        Ok(())
+    }
+
+    /// Replaces the elements and the history with those of `source`, which has the same shape, dtype and device.
+    pub(crate) fn assign(&self, op: &'static str, source: Self) -> Result<Self> {
+        self.check_writable(op)?;
+        let (view, node) = (source.snapshot(), source.node());
+        // The source may be a view of this storage, and its hold on the value would force a copy.
+        drop(source);
+        self.write_elements(view).map_err(|error| error.during(op))?;
+        if is_grad_enabled() {
+            self.rewrite_history(op, node);
+        }
+        Ok(self.clone())
+    }
+
+    fn write_elements(&self, source: View) -> Result<()> {
+        let (layout, cell) = (self.layout(), &mut *self.0.storage.cell.lock());
+        if layout.may_overlap() {
+            // Sliding windows share elements, and only `put` settles which write wins.
+            return cell.put(
+                View::addresses(self.device(), self.storage_len(), layout.clone()),
+                source,
+                1,
+                None,
+                false,
+            );
+        }
+        cell.write(layout, source)
+    }
+
+    /// Changes the storage with no effect on the history, so nothing involved may be tracked.
+    pub(crate) fn write_untracked(
+        &self,
+        op: &'static str,
+        write: impl FnOnce(&mut Cell) -> Result<()>,
+    ) -> Result<Self> {
+        self.check_writable(op)?;
+        write(&mut self.0.storage.cell.lock()).map(|()| self.clone())
+    }
+
+    /// Whether writing `source` here has to be recorded.
+    pub(crate) fn write_is_tracked(&self, source: &Self) -> bool {
+        is_grad_enabled() && (self.root().requires_grad() || source.requires_grad())
+    }
+
+    fn rewrite_history(&self, op: &'static str, written: Option<Arc<Node>>) {
+        let root = self.root();
+        let earlier = root.node();
+        if earlier.is_none() && written.is_none() {
+            return;
+        }
+        let node = if root.id() == self.id() {
+            written
+        } else {
+            // What was overwritten no longer reaches the base, and what was written does.
+            let (part, whole, len) = (self.layout().clone(), root.layout().clone(), self.storage_len());
+            let untouched = move |gradient: &Self| {
+                let stored = gradient.embed(&whole, &[len])?.copy()?;
+                stored.part(op, |_| part.clone())?.zero_()?;
+                stored.extract(&whole)
+            };
+            let rules = earlier.map(|node| Rule::new(node, untouched)).into_iter();
+            let rules = rules.chain(written.map(|node| Rule::new(node, root.across_storage(self))));
+            Some(Arc::new(Node::new(op, root, rules.collect())))
+        };
+        let mut tape = root.0.tape.lock();
+        (tape.node, tape.version) = (node, tape.version + 1);
+    }
+}
