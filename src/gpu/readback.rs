@@ -122,7 +122,8 @@ impl Gpu {
 
 /// Blocks natively until a batch, or else every batch, has run. In a browser it does nothing.
 fn wait(device: &wgpu::Device, failure: &OnceLock<String>, batch: Option<wgpu::SubmissionIndex>) {
-    if let Err(error) = device.poll(wgpu::PollType::Wait { submission_index: batch, timeout: None }) {
+    let blocking = wgpu::PollType::Wait { submission_index: batch, timeout: None };
+    if !cfg!(target_family = "wasm") && let Err(error) = device.poll(blocking) {
         failure.get_or_init(|| error.to_string());
     }
 }

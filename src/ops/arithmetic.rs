@@ -47,13 +47,15 @@ impl Tensor {
         if alpha == Scalar::Int(1) {
             return combine(self, other);
         }
-        pointwise(op, Takes::Any, [self.into(), other], |[a, b]| combine(a, b.times(op, alpha).into()))
+        pointwise(op, Takes::Any, [self.into(), other], |[a, b]| {
+            let whole = a.dtype().is_float() || alpha.to_f64().fract() == 0.0;
+            ensure!(whole, DType, op, "alpha is {alpha}, which is not whole, and the tensors are {}", a.dtype());
+            combine(a, b.times(alpha).into())
+        })
     }
 
-    /// Multiplies by an option such as `alpha`, which may not change the dtype.
-    pub(super) fn times(&self, op: &'static str, factor: Scalar) -> Result<Self> {
-        let whole = self.dtype().is_float() || factor.to_f64().fract() == 0.0;
-        ensure!(whole, DType, op, "the factor {factor} is not whole, and the tensors are {}", self.dtype());
+    /// Multiplies by an option such as `alpha`, which is first converted to this tensor's dtype.
+    pub(super) fn times(&self, factor: Scalar) -> Result<Self> {
         if factor == Scalar::Int(1) { Ok(self.clone()) } else { self.mul(self.constant(factor)) }
     }
 
@@ -142,14 +144,14 @@ impl Tensor {
     /// `input + value * tensor1 * tensor2`.
     pub fn addcmul(&self, tensor1: &Self, tensor2: &Self, value: impl Into<Scalar>) -> Result<Self> {
         pointwise("addcmul", Takes::Numbers, [self.into(), tensor1.into(), tensor2.into()], |[x, a, b]| {
-            x + a.times("addcmul", value.into()) * b
+            x + a.times(value.into()) * b
         })
     }
 
     /// `input + value * tensor1 / tensor2`.
     pub fn addcdiv(&self, tensor1: &Self, tensor2: &Self, value: impl Into<Scalar>) -> Result<Self> {
         pointwise("addcdiv", Takes::Floats, [self.into(), tensor1.into(), tensor2.into()], |[x, a, b]| {
-            x + a.times("addcdiv", value.into()) / b
+            x + a.times(value.into()) / b
         })
     }
 

@@ -78,9 +78,9 @@ impl Tensor {
             let input = if beta.to_f64() == 0.0 {
                 input.zeros_like(())?.flat(op, [&input])?
             } else {
-                input.times(op, beta)?
+                input.times(beta)?
             };
-            product.times(op, alpha)? + input
+            product.times(alpha)? + input
         })
     }
 

@@ -139,7 +139,7 @@ impl Tensor {
             "the source has shape {given:?}, and the index calls for {needed:?}"
         );
         named(OP, || {
-            x.place(OP, &selection, &source.times(OP, alpha.into())?, Some(Fold::Sum))?.reshaped(self.shape())
+            x.place(OP, &selection, &source.times(alpha.into())?, Some(Fold::Sum))?.reshaped(self.shape())
         })
     }
 
