@@ -123,7 +123,9 @@ impl Gpu {
 /// Blocks natively until a batch, or else every batch, has run. In a browser it does nothing.
 fn wait(device: &wgpu::Device, failure: &OnceLock<String>, batch: Option<wgpu::SubmissionIndex>) {
     let blocking = wgpu::PollType::Wait { submission_index: batch, timeout: None };
-    if !cfg!(target_family = "wasm") && let Err(error) = device.poll(blocking) {
+    if !cfg!(target_family = "wasm")
+        && let Err(error) = device.poll(blocking)
+    {
         failure.get_or_init(|| error.to_string());
     }
 }

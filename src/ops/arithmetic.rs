@@ -49,7 +49,13 @@ impl Tensor {
         }
         pointwise(op, Takes::Any, [self.into(), other], |[a, b]| {
             let whole = a.dtype().is_float() || alpha.to_f64().fract() == 0.0;
-            ensure!(whole, DType, op, "alpha is {alpha}, which is not whole, and the tensors are {}", a.dtype());
+            ensure!(
+                whole,
+                DType,
+                op,
+                "alpha is {alpha}, which is not whole, and the tensors are {}",
+                a.dtype()
+            );
             combine(a, b.times(alpha).into())
         })
     }

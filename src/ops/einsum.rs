@@ -87,25 +87,27 @@ impl Term {
     }
 
     /// Sums away the labels that are not `needed`.
-    fn summed(self, needed: impl Fn(Label) -> bool, keep_dtype: bool) -> Result<Self> {
+    fn summed(self, needed: impl Fn(Label) -> bool) -> Result<Self> {
         let dims: Vec<isize> =
             (0..).zip(&self.labels).filter(|&(_, &label)| !needed(label)).map(|(dim, _)| dim).collect();
         if dims.is_empty() {
             return Ok(self);
         }
-        let tensor = self.tensor.sum_as(&dims[..], keep_dtype.then(|| self.tensor.dtype()))?;
+        let tensor = self.tensor.sum(&dims[..])?;
         Ok(Self { tensor, labels: self.labels.into_iter().filter(|&label| needed(label)).collect() })
     }
 
     /// The product of two terms, summed over the labels that are not `needed`.
     fn contract(self, other: Self, needed: impl Fn(Label) -> bool) -> Result<Self> {
-        let a = self.summed(|label| needed(label) || other.labels.contains(&label), true)?;
-        let b = other.summed(|label| needed(label) || a.labels.contains(&label), true)?;
+        let a = self.summed(|label| needed(label) || other.labels.contains(&label))?;
+        let b = other.summed(|label| needed(label) || a.labels.contains(&label))?;
         let (shared, rows): (Vec<_>, Vec<_>) = a.labels.iter().partition(|label| b.labels.contains(label));
         let (batch, depth): (Vec<_>, Vec<_>) = shared.iter().partition(|&&label| needed(label));
         let columns: Vec<_> = b.labels.iter().copied().filter(|label| !shared.contains(label)).collect();
         let (left, right) = (a.grouped(&[&batch, &rows, &depth])?, b.grouped(&[&batch, &depth, &columns])?);
-        let labels = [batch, rows, columns].concat();
+        // A sum above may have widened integers.
+        let dtype = left.dtype().promote(right.dtype());
+        let (left, right, labels) = (left.to(dtype)?, right.to(dtype)?, [batch, rows, columns].concat());
         let shape: Shape = labels
             .iter()
             .map(|&label| if a.labels.contains(&label) { a.size(label) } else { b.size(label) })
@@ -161,7 +163,7 @@ fn contract(op: &'static str, operands: Vec<(&Tensor, Vec<Label>)>, output: &[La
         })?;
         terms.insert(i, product);
     }
-    let last = terms.pop().expect("there is an operand").summed(|label| output.contains(&label), false)?;
+    let last = terms.pop().expect("there is an operand").summed(|label| output.contains(&label))?;
     last.grouped(&output.chunks(1).collect::<Vec<_>>())
 }
 
