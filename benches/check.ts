@@ -1,15 +1,17 @@
-import type { Row } from './rows.js';
-
 /** Relative to the largest element. Libraries sum in different orders and approximate `tanh` differently. */
 const TOLERANCE = 2e-4;
 
 /** Throws unless every library's result matches the first one's, element by element. */
-export function checkAgreement(row: Row, results: Map<string, Float32Array>): void {
+export function checkAgreement(
+  title: string,
+  results: Map<string, Float32Array>,
+  tolerance = TOLERANCE,
+): void {
   if (results.size < 2) return;
   const [[reference, expected], ...others] = results;
-  const allowed = TOLERANCE * expected.reduce((largest, value) => Math.max(largest, Math.abs(value)), 0);
+  const allowed = tolerance * expected.reduce((largest, value) => Math.max(largest, Math.abs(value)), 0);
   for (const [name, actual] of others) {
-    const subject = `${row.name}: ${name} and ${reference} disagree`;
+    const subject = `${title}: ${name} and ${reference} disagree`;
     if (actual.length !== expected.length) {
       throw new Error(`${subject}: ${actual.length} elements against ${expected.length}`);
     }

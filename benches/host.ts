@@ -23,3 +23,13 @@ export interface Host {
 }
 
 export type Defer = (cleanUp: () => unknown) => void;
+
+/** Runs `work`, and then what it deferred, latest first. */
+export async function withCleanUp<T>(work: (defer: Defer) => Promise<T>): Promise<T> {
+  const cleanUps: (() => unknown)[] = [];
+  try {
+    return await work((cleanUp) => cleanUps.unshift(cleanUp));
+  } finally {
+    for (const cleanUp of cleanUps) await cleanUp();
+  }
+}

@@ -9,7 +9,7 @@ type Column = string[];
 
 const MISSING = '–';
 
-function duration(ms: number | undefined): string {
+export function duration(ms: number | undefined): string {
   if (ms === undefined) return MISSING;
   if (ms === 0) return '<100 µs';
   const [value, unit] = ms < 1 ? [ms * 1000, 'µs'] : [ms, 'ms'];
@@ -21,6 +21,11 @@ function timeColumns(results: Results, libraries: string[], field: keyof Timing)
   return libraries.map((library) => [library, ...rows.map((row) => duration(row.get(library)?.[field]))]);
 }
 
+export function geometricMean(ratios: number[]): number | undefined {
+  if (ratios.length === 0) return undefined;
+  return Math.exp(ratios.reduce((sum, ratio) => sum + Math.log(ratio), 0) / ratios.length);
+}
+
 /** The subject's time over that of the fastest of `peers`, row by row, then their geometric mean. */
 function ratioColumn(results: Results, title: string, peers: string[]): Column {
   const ratios = [...results.values()].map((row) => {
@@ -28,13 +33,12 @@ function ratioColumn(results: Results, title: string, peers: string[]): Column {
     const own = row.get(SUBJECT)?.median;
     return own && times.length > 0 ? own / Math.min(...times) : undefined;
   });
-  const logs = ratios.flatMap((ratio) => (ratio ? Math.log(ratio) : []));
-  const mean = logs.length > 0 ? Math.exp(logs.reduce((a, b) => a + b) / logs.length) : undefined;
+  const mean = geometricMean(ratios.flatMap((ratio) => ratio ?? []));
   return [`÷ ${title}`, ...[...ratios, mean].map((ratio) => ratio?.toFixed(2) ?? MISSING)];
 }
 
 /** A Markdown table, aligned so that it reads in a terminal too. */
-function table(columns: Column[]): string {
+export function table(columns: Column[]): string {
   const widths = columns.map((column) => Math.max(...column.map((cell) => cell.length)));
   const line = (cells: string[]) =>
     `| ${cells.map((cell, i) => (i === 0 ? cell.padEnd(widths[i]) : cell.padStart(widths[i]))).join(' | ')} |`;

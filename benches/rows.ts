@@ -1,9 +1,10 @@
 // What is measured, for both hosts. A new row of an existing operation is one line here; a new
 // operation also takes an entry in each library's adapter, and a library without one shows a dash.
 
-/** A float32 input: uniform in ±`scale` (1 by default), or whole numbers below `classes`. */
+/** A float32 input: uniform in `centre` ± `scale` (0 ± 1 by default), or whole numbers below `classes`. */
 export interface InputSpec {
   shape: number[];
+  centre?: number;
   scale?: number;
   classes?: number;
 }
@@ -41,6 +42,7 @@ export const rows: Row[] = [
   row('sum, 4M', 'sum', [FOUR_M]),
   row('sum over dimension 0, 2048²', 'sumDim0', [2048, 2048]),
   row('softmax, 1024²', 'softmax', [1024, 1024]),
+  row('sort, 1M', 'sort', [2 ** 20]),
   { ...row('add of 16, in a chain of 1,000', 'addChain', [16], [16]), steps: 1000 },
   row('add of 16, forced at every call', 'add', [16], [16]),
   { ...row('Adam step, MLP 784-256-10, batch 128', 'adam'), inputs: MLP },

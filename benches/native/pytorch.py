@@ -1,14 +1,12 @@
 """PyTorch's side of the benchmark: answers the requests of host.ts, one line of JSON each."""
 
-import json
-import sys
-import time
 from collections.abc import Callable
 
-import numpy as np
 import torch
 import torch.nn.functional as F
 from torch import Tensor
+
+from harness import load, milliseconds, requests, respond
 
 Call = Callable[[], Tensor]
 
@@ -50,28 +48,16 @@ def prepare(operation: str, inputs: list[Tensor], steps: int) -> Call | None:
         "sum": lambda: a.sum(),
         "sumDim0": lambda: a.sum(0),
         "softmax": lambda: a.softmax(-1),
+        "sort": lambda: a.sort().values,
         "addChain": lambda: add_chain(a, b, steps),
     }
     return calls.get(operation)
 
 
-def load(path: str, shape: list[int]) -> Tensor:
-    # Copied into PyTorch's own memory, which is aligned for its vector kernels.
-    return torch.tensor(np.fromfile(path, np.float32).reshape(shape))
-
-
-def milliseconds(call: Call, calls: int) -> float:
-    start = time.perf_counter()
-    for _ in range(calls):
-        call()
-    return (time.perf_counter() - start) * 1000
-
-
 def main() -> None:
     call: Call | None = None
     training = False
-    for line in sys.stdin:
-        request = json.loads(line)
+    for request in requests():
         reply: bool | float | None = None
         if request["method"] == "prepare":
             training = request["operation"] == "adam"
@@ -87,7 +73,7 @@ def main() -> None:
                 reply = milliseconds(call, request["calls"])
             else:
                 call().detach().numpy().tofile(request["path"])
-        print(json.dumps(reply), flush=True)
+        respond(reply)
 
 
 if __name__ == "__main__":

@@ -82,6 +82,7 @@ const functions: Record<string, (...inputs: np.Array[]) => np.Array> = {
   sum: (x) => x.sum(),
   sumDim0: (x) => x.sum(0),
   softmax: (x) => nn.softmax(x, -1),
+  sort: (x) => np.sort(x),
 };
 
 function prepare(

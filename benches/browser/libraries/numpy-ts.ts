@@ -48,6 +48,7 @@ function prepare({ operation, steps }: Row, inputs: np.NDArray[]): Call<Value> |
     sum: () => a.sum() as number,
     sumDim0: () => a.sum(0) as np.NDArray,
     softmax: () => softmax(a),
+    sort: () => np.sort(a),
     addChain: () => chain(a, steps, (x) => x.add(b)),
   };
   return calls[operation];

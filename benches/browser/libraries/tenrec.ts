@@ -33,6 +33,7 @@ function prepare({ operation, steps }: Row, inputs: Tensor[]): Call<Tensor> | un
     sum: () => a.sum(),
     sumDim0: () => a.sum(0),
     softmax: () => a.softmax(-1),
+    sort: () => scope(() => a.sort()[0]),
     addChain: () => chain(a, steps, (x) => x.add(b)),
   };
   return calls[operation];

@@ -26,6 +26,7 @@ function adam([x, classes, ...initial]: tf.Tensor[]): Call<tf.Tensor> {
   return Object.assign(() => optimizer.minimize(loss, true, parameters) as tf.Scalar, { dispose });
 }
 
+/** There is no `sort`: tfjs has only `topk`. */
 function prepare({ operation, steps }: Row, inputs: tf.Tensor[]): Call<tf.Tensor> | undefined {
   if (operation === 'adam') return adam(inputs);
   const [a, b] = inputs;

@@ -1,9 +1,7 @@
 //! What a library's adapter is given, and what it gives back.
 
-use std::fs;
 use std::hint::black_box;
 use std::path::PathBuf;
-use std::time::Instant;
 
 use anyhow::Result;
 use serde::Deserialize;
@@ -24,7 +22,7 @@ pub struct Input {
 
 impl Input {
     pub fn values(&self) -> Result<Vec<f32>> {
-        Ok(bytemuck::pod_collect_to_vec(&fs::read(&self.path)?))
+        harness::read_floats(&self.path)
     }
 }
 
@@ -50,11 +48,7 @@ pub trait Case {
 
 impl<T: Output, F: FnMut() -> Result<T>> Case for F {
     fn time(&mut self, calls: usize) -> Result<f64> {
-        let start = Instant::now();
-        for _ in 0..calls {
-            black_box(self()?).force()?;
-        }
-        Ok(start.elapsed().as_secs_f64() * 1000.0)
+        harness::milliseconds(calls, || black_box(self()?).force())
     }
 
     fn read(&mut self) -> Result<Vec<f32>> {

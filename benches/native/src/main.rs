@@ -9,7 +9,7 @@ mod libraries {
 }
 
 use std::path::PathBuf;
-use std::{env, fs, io};
+use std::{env, fs};
 
 use anyhow::{Context, Result, bail};
 use serde::Deserialize;
@@ -33,8 +33,8 @@ fn main() -> Result<()> {
         _ => bail!("usage: tenrec-bench burn|candle|tenrec"),
     };
     let mut case: Option<Box<dyn Case>> = None;
-    for line in io::stdin().lines() {
-        let reply = match serde_json::from_str(&line?)? {
+    harness::serve(|request| {
+        Ok(match request {
             Request::Prepare(row) => {
                 case = prepare(&row)?;
                 json!(case.is_some())
@@ -45,8 +45,6 @@ fn main() -> Result<()> {
                 fs::write(path, bytemuck::cast_slice(&values))?;
                 json!(null)
             }
-        };
-        println!("{reply}");
-    }
-    Ok(())
+        })
+    })
 }

@@ -37,6 +37,7 @@ pub fn prepare(row: &Row) -> Prepared {
         "sum" => with(row, |[x]: [Tensor<1>; 1]| x.sum()),
         "sumDim0" => with(row, |[x]: [Tensor<2>; 1]| x.sum_dim(0)),
         "softmax" => with(row, |[x]: [Tensor<2>; 1]| softmax(x, 1)),
+        "sort" => with(row, |[x]: [Tensor<1>; 1]| x.sort(0)),
         "addChain" => with(row, move |[a, b]: [Tensor<1>; 2]| (0..steps).fold(a, |x, _| x + b.clone())),
         "adam" => adam(&row.inputs),
         _ => Ok(None),

@@ -25,6 +25,7 @@ pub fn prepare(row: &Row) -> Prepared {
         "sum" => case(move || Ok(a.sum_all()?)),
         "sumDim0" => case(move || Ok(a.sum(0)?)),
         "softmax" => case(move || Ok(ops::softmax_last_dim(&a)?)),
+        "sort" => case(move || Ok(a.sort_last_dim(true)?.0)),
         "addChain" => case(move || Ok((0..steps).try_fold(a.clone(), |x, _| x.add(&b))?)),
         "adam" => adam(&inputs),
         _ => Ok(None),

@@ -31,6 +31,7 @@ pub fn prepare(row: &Row) -> Prepared {
         "sum" => case(move || Ok(a.sum(..)?)),
         "sumDim0" => case(move || Ok(a.sum(0)?)),
         "softmax" => case(move || Ok(a.softmax(-1)?)),
+        "sort" => case(move || Ok(a.sort(-1)?.0)),
         "addChain" => case(move || Ok((0..steps).try_fold(a.clone(), |x, _| x.add(&b))?)),
         "adam" => adam(&inputs),
         _ => Ok(None),

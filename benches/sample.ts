@@ -1,0 +1,46 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import type { Runner } from './host.js';
+
+/** Lets the last library's threads stop spinning before the next one starts. */
+export const REST_MS = 10;
+
+/** A library that is ready to be sampled. */
+export interface Entrant {
+  runner: Pick<Runner, 'time'>;
+  /** How many calls fill a sample. */
+  calls: number;
+  /** The milliseconds that a call took at the end of the warm-up. */
+  estimate: number;
+}
+
+/** Warms a library up, and finds how many calls fill a sample. */
+export async function calibrate(
+  runner: Entrant['runner'],
+  sampleMs: number,
+  warmUpMs: number,
+): Promise<Entrant> {
+  let calls = 1;
+  let estimate = 0;
+  for (let spent = 0; spent < warmUpMs; ) {
+    const elapsed = await runner.time(calls);
+    spent += elapsed;
+    estimate = elapsed / calls;
+    calls = Math.ceil(calls * Math.min(10, sampleMs / elapsed));
+  }
+  return { runner, calls, estimate };
+}
+
+/** Each entrant's median milliseconds for a call, from one sample a round. */
+export async function alternate(entrants: Entrant[], rounds: number, restMs: number): Promise<number[]> {
+  const samples = entrants.map((): number[] => []);
+  for (let round = 0; round < rounds; round++) {
+    for (let turn = 0; turn < entrants.length; turn++) {
+      // Each round starts one library later, so that a slow spell of the machine falls on all alike.
+      const i = (round + turn) % entrants.length;
+      const { runner, calls } = entrants[i];
+      if (restMs > 0) await sleep(restMs);
+      samples[i].push((await runner.time(calls)) / calls);
+    }
+  }
+  return samples.map((times) => times.sort((a, b) => a - b)[times.length >> 1]);
+}
