@@ -1,5 +1,5 @@
 import { bytesOf, dtypeOf, flatten, isTypedArray } from './arrays.js';
-import { TensorError } from './error.js';
+import { renamed, TensorError } from './error.js';
 import { fromHost } from './generated/internal.js';
 import { checkOptions } from './signature.js';
 import type { Tensor } from './tensor.js';
@@ -12,9 +12,7 @@ function named(op: string, make: () => Tensor): Tensor {
   try {
     return make();
   } catch (error) {
-    throw error instanceof TensorError
-      ? new TensorError(error.code, op, error.message.slice(error.op.length + 2))
-      : error;
+    throw renamed(error, op);
   }
 }
 

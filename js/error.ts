@@ -37,5 +37,12 @@ export function translate(thrown: unknown, op?: string): unknown {
   const failure = thrown as { tenrecCode?: ErrorCode; op: string; cause: string } | undefined;
   if (!failure?.tenrecCode) return thrown;
   const advice = failure.tenrecCode === 'out-of-memory' ? FREEING : '';
-  return new TensorError(failure.tenrecCode, op ?? camelCase(failure.op), failure.cause + advice);
+  const cause = failure.cause.replace(/(?<=make them with )dtype (\w+)/, "{ dtype: '$1' }");
+  return new TensorError(failure.tenrecCode, op ?? camelCase(failure.op), cause + advice);
+}
+
+/** A `TensorError` in the name of `op`, the function that the user called. Anything else stays as it is. */
+export function renamed(thrown: unknown, op: string): unknown {
+  if (!(thrown instanceof TensorError)) return thrown;
+  return new TensorError(thrown.code, op, thrown.message.slice(thrown.op.length + 2));
 }

@@ -1,5 +1,5 @@
 import { markLoaded } from './call.js';
-import { TensorError } from './error.js';
+import { renamed, TensorError } from './error.js';
 import { manualSeed } from './generated/functions.js';
 import * as internal from './generated/internal.js';
 import instantiate from './generated/wasm.js';
@@ -70,5 +70,6 @@ export async function init(options?: InitOptions): Promise<void> {
   loading ??= load(wasmUrl ?? ownUrl());
   await loading;
   const automatic = globalThis.process?.env?.TENREC_DEVICE || 'auto';
-  await internal.init((device ?? 'auto') === 'auto' ? automatic : (device as string), limits === 'default');
+  const wanted = (device ?? 'auto') === 'auto' ? automatic : (device as string);
+  await internal.init(wanted, limits === 'default').catch((error) => Promise.reject(renamed(error, 'init')));
 }

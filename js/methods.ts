@@ -5,7 +5,7 @@ import { tensor } from './create.js';
 import { TensorError } from './error.js';
 import { text } from './generated/internal.js';
 import { accessors, methods } from './generated/methods.js';
-import type { Tensor as Handle } from './generated/wasm.js';
+import { Tensor as Handle } from './generated/wasm.js';
 import { isAlive, release } from './handles.js';
 import { scope } from './lifetime.js';
 import { Tensor } from './tensor.js';
@@ -16,6 +16,7 @@ const isArray = (index: unknown) => Array.isArray(index) || isTypedArray(index);
 /** A subscript's entry, with an array made a tensor beside `target`. */
 function entry(op: string, target: Tensor, index: Index): Index {
   if (!isArray(index)) return index;
+  checkReceiver(op, target);
   const { elements, shape, natural } = flatten(op, index);
   if (elements instanceof Float64Array && !elements.every(Number.isInteger)) {
     throw new TensorError('dtype', op, 'an array of indices must hold integers or booleans');
@@ -24,6 +25,11 @@ function entry(op: string, target: Tensor, index: Index): Index {
   if (elements instanceof Float64Array && elements.some(extreme))
     throw new TensorError('index', op, 'an index is out of range');
   return tensor(elements, { shape, dtype: natural === 'float32' ? 'int64' : natural, device: target.device });
+}
+
+/** The generated methods leave this check to Rust. */
+function checkReceiver(op: string, receiver: unknown): void {
+  if (!(receiver instanceof Handle)) throw new TensorError('argument', op, 'it must be called on a tensor');
 }
 
 const written = {
@@ -50,6 +56,7 @@ const written = {
   },
 
   async data(this: Tensor): Promise<TypedArray> {
+    checkReceiver('data', this);
     const { dtype } = this;
     const half = dtype === 'float16' || dtype === 'bfloat16';
     const [bytes] = scope(() => [(half ? this.float() : this).bytes()] as const);
@@ -59,6 +66,7 @@ const written = {
   },
 
   async toArray(this: Tensor): Promise<unknown> {
+    checkReceiver('toArray', this);
     const { shape, dtype } = this;
     return nest(await this.data(), shape, dtype === 'bool');
   },
@@ -68,6 +76,7 @@ const written = {
   },
 
   dispose(this: Handle): void {
+    checkReceiver('dispose', this);
     release(this);
   },
 };
