@@ -1,0 +1,49 @@
+import assert from 'node:assert/strict';
+import { after, test } from 'node:test';
+import { caseSource, registerSuite, serveToChromium } from './harness.js';
+
+const site = await serveToChromium('.');
+after(site.close);
+
+async function evaluate({ page, problems }, source) {
+  const result = await page.evaluate(source);
+  // Chromium reports an invalid shader or GPU command as a warning.
+  assert.deepEqual(problems.splice(0), []);
+  return result;
+}
+
+async function inNewPage(source) {
+  const tab = await site.open();
+  return evaluate(tab, source).finally(() => tab.page.close());
+}
+
+for (const device of ['cpu', 'gpu']) {
+  let shared = null;
+  registerSuite('Chromium', device, async (testCase) => {
+    if (testCase.fresh) return inNewPage(caseSource(testCase));
+    shared ??= await site.open();
+    return evaluate(shared, caseSource(testCase));
+  });
+}
+
+const started = (body) =>
+  inNewPage(`import('./suite/library.ts').then(async ({ deviceInfo, init, ones }) => { ${body} })`);
+
+test('Chromium: the CPU lane uses relaxed SIMD', async () => {
+  assert.equal(await started(`await init({ device: 'cpu' }); return deviceInfo().simd`), 'relaxed-simd');
+});
+
+test('Chromium: toDevice opens the GPU, and leaves the default device alone', async () => {
+  const body = `await init({ device: 'cpu' });
+    const x = await ones([2]).toDevice('gpu');
+    return [x.device, await x.sum().item(), deviceInfo().device]`;
+  assert.deepEqual(await started(body), ['gpu', 2, 'cpu']);
+});
+
+test("Chromium: limits: 'default' keeps to WebGPU's default limits", async () => {
+  const limits = await started(
+    `await init({ device: 'gpu', limits: 'default' }); return deviceInfo().limits`,
+  );
+  assert.equal(limits.maxTensorBytes, 128 * 2 ** 20);
+  assert.ok(limits.maxKernelBuffers <= 8);
+});

@@ -1,0 +1,52 @@
+import { arange, tensor, zeros } from 'tenrec';
+import { holds, ok, rejects, same, throws } from './support.js';
+
+export const errors = {
+  async 'a TensorError names the operation and the cause, and the next call works'() {
+    const x = zeros([2, 3]);
+    const cases = [
+      [() => x.matmul(x), 'shape', 'matmul', /\[2, 3\].*\[2, 3\]/],
+      [() => x.add_(zeros([4])), 'shape', 'add_', /\[2, 3\].*\[4\]/],
+      [() => x.logSoftmax(2), 'dimension', 'logSoftmax', /dimension 2/],
+      [() => x.bitwiseNot(), 'dtype', 'bitwiseNot', /float32/],
+      [() => x.to('float33'), 'dtype', 'to', /float33/],
+      [() => x.add('1'), 'argument', 'add', /other/],
+      [() => x.sum().backward(), 'gradient', 'backward', /grad/],
+      [() => zeros([2 ** 20, 2 ** 20]), 'limit', 'zeros', /1048576/],
+    ];
+    for (const [call, code, op, cause] of cases) {
+      const error = throws(call, code, cause);
+      ok(error instanceof Error);
+      same([error.name, error.op, error.message.split(': ')[0]], ['TensorError', op, op]);
+      await holds(tensor([1]).add(1), [2]);
+    }
+  },
+
+  async 'an operation that gives a promise rejects instead of throwing'() {
+    await rejects(zeros([2]).maskedSelect(tensor([true, true, true])), 'shape', /^maskedSelect: /);
+    await rejects(zeros([2]).unique({ counts: true }), 'argument', /"counts"/);
+  },
+
+  async 'a computed index out of range spoils only what comes from it'(device) {
+    const x = arange(4);
+    const gather = () => x.gather(0, tensor([1n, 2n]).mul(3));
+    if (device === 'cpu') throws(gather, 'index', /^gather: /);
+    else {
+      const bad = gather();
+      const [derived, written] = [bad.add(1).sum(), zeros([2]).copy_(bad)];
+      for (let round = 0; round < 3; round++) {
+        await holds(x.add(round), [round, round + 1, round + 2, round + 3]);
+        for (const spoilt of [bad, derived, written]) await rejects(spoilt.data(), 'index', /^gather: /);
+      }
+    }
+    await holds(x.gather(0, tensor([1n]).mul(3)), [3]);
+  },
+
+  async 'integer division by zero fails at the call or at the read'() {
+    const divide = async () =>
+      tensor([1n])
+        .floorDivide(tensor([1n]).sub(1))
+        .item();
+    await rejects(divide(), 'arithmetic', /^floorDivide: /);
+  },
+};

@@ -1,0 +1,49 @@
+// The work that the GPU lane does, by its own counts. Each test returns its figures, for the report.
+
+import { nn, optim, randint, randn, tensor, zeros } from 'tenrec';
+import { cost, near, ok, range, same } from './support.js';
+
+const { crossEntropy, linear } = nn.functional;
+
+function geluCost(length, cubic) {
+  const values = range(length, (index) => (index % 61) / 10 - 3);
+  const scale = Math.sqrt(2 / Math.PI);
+  const x = tensor(values);
+  const expected = values.map((v) => 0.5 * v * (1 + Math.tanh(scale * (v + cubic * v ** 3))));
+  return cost(() =>
+    near(x.mul(x).mul(x).mul(cubic).add(x).mul(scale).tanh().add(1).mul(x).mul(0.5), expected),
+  );
+}
+
+export const fusion = {
+  async 'GELU in nine operations is one kernel, which new sizes and scalars reuse'() {
+    same((await geluCost(4096, 0.044715)).kernels, 1);
+    let compiles = 0;
+    for (const round of range(50))
+      compiles += (await geluCost(3 + 37 * round ** 2, 0.01 + round / 999)).compiles;
+    ok(compiles <= 2, `${compiles} compiles`);
+    return { compiles };
+  },
+
+  async 'a training step is at most 30 kernels and 2 submits, and compiles nothing once warm'() {
+    const layer = (inputs, outputs) =>
+      [randn([outputs, inputs]).mul(0.03), zeros([outputs])].map((x) => x.requiresGrad_());
+    const [hidden, output] = [layer(784, 256), layer(256, 10)];
+    const [images, labels] = [randn([128, 784]), randint(10, [128])];
+    const adam = new optim.Adam([...hidden, ...output]);
+    const step = () => {
+      adam.lr *= 0.9;
+      adam.zeroGrad();
+      const loss = crossEntropy(linear(linear(images, ...hidden).relu(), ...output), labels);
+      loss.backward();
+      adam.step();
+      return loss.item();
+    };
+    const first = await step();
+    await step();
+    const warm = await cost(step);
+    ok(warm.kernels <= 30 && warm.submits <= 2 && warm.compiles === 0, JSON.stringify(warm));
+    ok((await step()) < first, 'the loss did not fall');
+    return warm;
+  },
+};

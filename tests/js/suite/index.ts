@@ -1,0 +1,48 @@
+// The test bodies that run in Node and in a browser. Each takes the name of the default device.
+
+import { init } from 'tenrec';
+import { calls } from './calls.js';
+import { creation } from './creation.js';
+import { devices, twoDevices } from './devices.js';
+import { errors } from './errors.js';
+import { fusion } from './fusion.js';
+import { gradients } from './gradients.js';
+import { indexing } from './indexing.js';
+import { kernels } from './kernels.js';
+import { lifetime } from './lifetime.js';
+import { memory } from './memory.js';
+import { misuse } from './misuse.js';
+import { random } from './random.js';
+import { reads } from './reads.js';
+
+const EVERYWHERE = {
+  creation,
+  reads,
+  calls,
+  indexing,
+  errors,
+  lifetime,
+  gradients,
+  random,
+  devices,
+  kernels,
+  memory,
+};
+const GROUPS = {
+  // The lanes share their argument checks, and on a GPU each accepted call would compile a shader.
+  cpu: { ...EVERYWHERE, misuse },
+  gpu: { ...EVERYWHERE, twoDevices, fusion },
+};
+
+/** The tests for a device. A `fresh` one must run in a process or page of its own. */
+export function casesFor(device) {
+  return Object.entries(GROUPS[device]).flatMap(([group, bodies]) =>
+    Object.keys(bodies).map((name) => ({ device, group, name, fresh: bodies === memory })),
+  );
+}
+
+/** Gives the figures that the test measured, if any. */
+export async function runCase({ device, group, name }) {
+  await init({ device });
+  return GROUPS[device][group][name](device);
+}

@@ -1,0 +1,50 @@
+// These need a library that has done nothing yet, since `peakBytes` never falls.
+
+import { emptyCache, ones, scope, stats, tensor } from 'tenrec';
+import { cost, holds, ok, range, same } from './support.js';
+
+const MB = 2 ** 20;
+
+export const memory = {
+  async 'stats follow a tensor into the cache and out of it'() {
+    const x = tensor(new Float32Array(MB));
+    const y = x.add(1);
+    same((await cost(() => y.ready())).kernels, 1);
+    const held = stats();
+    ok(held.bytesInUse >= 8 * MB && held.peakBytes >= held.bytesInUse);
+    y.dispose();
+    ok(stats().bytesInUse <= held.bytesInUse - 4 * MB && stats().bytesCached >= 4 * MB);
+    emptyCache();
+    same(stats().bytesCached, 0);
+  },
+
+  async 'a loop in scopes holds nothing'() {
+    const x = tensor(new Float32Array(MB));
+    // A promise cannot leave a scope on its own.
+    await Promise.all(range(5).flatMap((round) => scope(() => [x.add(round).ready()])));
+    ok(stats().bytesInUse < 5 * MB, `${stats().bytesInUse} bytes are in use`);
+  },
+
+  async 'writing row after row, with no dispose, never copies the tensor'() {
+    const x = ones([1000, 25_000]);
+    await x.set([0], 3).ready();
+    const before = stats().peakBytes;
+    for (let i = 1; i < 40; i++) x.set([i], x.get(i - 1).mul(2));
+    await holds(x.get('38:41', -1), [3 * 2 ** 38, 3 * 2 ** 39, 1]);
+    const growth = stats().peakBytes - before;
+    // The handles keep a row each, 4 MB in all, and the tensor is 100 MB.
+    ok(growth < 10 * MB, `the peak grew by ${growth} bytes`);
+    return { growthMB: growth / MB };
+  },
+
+  async 'a loop that awaits, with no dispose, levels off'() {
+    const x = tensor(new Float32Array(MB));
+    const peaksMB = [];
+    for (let round = 1; round <= 200; round++) {
+      await x.add(round).ready();
+      if (round % 50 === 0) peaksMB.push(Math.round(stats().peakBytes / MB));
+    }
+    ok(peaksMB.at(-1) < 400, `of 800 MB made, the peaks were ${peaksMB}`);
+    return { peaksMB };
+  },
+};
