@@ -19,8 +19,9 @@ interface Variant {
 
 const TARGET = 'wasm32-unknown-unknown';
 const { quick } = parseArgs({ options: { quick: { type: 'boolean' } } }).values;
-const { variants } = JSON.parse(readFileSync(join(root, 'pkg.json'), 'utf8')) as {
+const { variants, rustcFlags } = JSON.parse(readFileSync(join(root, 'pkg.json'), 'utf8')) as {
   variants: [Variant, ...Variant[]];
+  rustcFlags: string[];
 };
 const [pkg, generated] = [join(root, 'pkg'), join(root, 'js/generated')];
 
@@ -43,6 +44,8 @@ function compile({ features, maxBrotliBytes }: Variant): string {
       '--features=js',
       `--target=${TARGET}`,
       `--profile=${profile}`,
+      '--',
+      ...rustcFlags,
     ],
     { env },
   );

@@ -16,7 +16,6 @@
 //! # Ok::<(), tenrec::Error>(())
 //! ```
 
-// From the bottom layer up.
 mod dtype;
 mod error;
 mod layout;
@@ -56,3 +55,7 @@ pub use profile::KernelProfile;
 pub use scalar::Scalar;
 pub use tensor::tape::{is_grad_enabled, no_grad};
 pub use tensor::{Tensor, TensorId};
+
+#[cfg(doctest)]
+#[doc = include_str!("../README.md")]
+struct Readme;

@@ -81,6 +81,7 @@ function operation([entry, ...overloads]: Group, name: string, inPlace = false):
   const need = (param: Param) => {
     if (param.type === 'null') return '0';
     if (isOptional(param)) return 'O';
+    if (param.type === 'Scalar') return 'N';
     return param.type === 'Tensor'
       ? 'T'
       : param.type.startsWith('number') && !param.type.includes('[')

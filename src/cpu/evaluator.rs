@@ -139,9 +139,10 @@ impl<'a> Evaluator<'a> {
                 .map_or(slot, |target| target.as_mut_ptr());
             streams[index] = match task.action {
                 Action::Constant(_) => Stream { start: slot, step: 0 },
-                // SAFETY: a slot or a target of this length holds the groups, and nothing else refers to it.
                 Action::Read(ref mut reader) => {
-                    reader.read(start, count, unsafe { std::slice::from_raw_parts_mut(room, groups * step) })
+                    // SAFETY: a slot or a target of this length holds the groups, and nothing else refers to it.
+                    let room = unsafe { std::slice::from_raw_parts_mut(room, groups * step) };
+                    reader.read(start, count, room)
                 }
                 Action::Apply(run, [a, b, c]) => {
                     let operands =

@@ -189,10 +189,10 @@ pub(crate) fn compute(values: &[Arc<Value>]) -> Result<()> {
 fn compute_together(values: &[&Arc<Value>]) -> Result<bool> {
     let (device, len) = (&values[0].device, values[0].len);
     if len == 0 {
-        return values
-            .iter()
-            .try_for_each(|value| Ok(value.finish(device.allocate(0, value.dtype)?)))
-            .map(|()| true);
+        for value in values {
+            value.finish(device.allocate(0, value.dtype)?);
+        }
+        return Ok(true);
     }
     let layout = match values[0].recipe().as_deref() {
         Some(Recipe::Apply(apply)) => Layout::contiguous(&apply.operands[0].layout.shape),

@@ -78,6 +78,7 @@ fn first_tensor(all: &[Arg]) -> Option<&Tensor> {
 }
 
 /// The argument at `index`, if it was given.
+#[inline(never)]
 pub(super) fn optional<'a, T: FromArg<'a>>(all: &'a [Arg], index: usize, name: &str) -> Result<Option<T>> {
     match all.get(index) {
         None | Some(Arg::Missing) => Ok(None),
@@ -85,6 +86,7 @@ pub(super) fn optional<'a, T: FromArg<'a>>(all: &'a [Arg], index: usize, name: &
     }
 }
 
+#[inline(never)]
 pub(super) fn required<'a, T: FromArg<'a>>(all: &'a [Arg], index: usize, name: &str) -> Result<T> {
     let arg = all.get(index).unwrap_or(const { &Arg::Missing });
     T::from_arg(arg, all)?.ok_or_else(|| mismatch(name, T::expected, arg))
@@ -137,6 +139,13 @@ fn integer<T: TryFrom<i128>>(arg: &Arg) -> Option<T> {
 /// The left operand of an operation, which may be a number if another is a tensor.
 pub(super) struct Left(pub Tensor);
 
+/// A number that may have to decide a dtype. JavaScript has one type of number, which gives float32.
+#[derive(Clone, Copy)]
+pub(super) struct Literal {
+    pub value: Scalar,
+    pub dtype: DType,
+}
+
 /// A device that may not be open yet.
 pub(super) struct DeviceName<'a>(pub &'a str);
 
@@ -151,6 +160,7 @@ parameters! {
     i64: "number | bigint", "an integer", |arg, _all| integer(arg);
     u64: "number | bigint", "an integer", |arg, _all| integer(arg).or(integer(arg).map(i64::cast_unsigned));
     Scalar: "Scalar", "a number, a 64-bit bigint or a boolean", |arg, all| arg.scalar(all);
+    Literal: "Scalar", "a number, a 64-bit bigint or a boolean", |arg, all| arg.scalar(all).map(|value| Literal { value, dtype: if let Arg::Number(_) = arg { DType::Float32 } else { value.dtype() } });
     &'a str: "string", "a string", |arg, _all| held!(arg, Text).map(String::as_str);
     &'a Tensor: "Tensor", "a tensor", |arg, _all| held!(arg, Tensor);
     Tensor: "Tensor", "a tensor", |arg, _all| held!(arg, Tensor).cloned();

@@ -82,7 +82,7 @@ macro_rules! outputs {
 }
 
 outputs! {
-    (): "void", |_| JsValue::UNDEFINED;
+    (): "void", |()| JsValue::UNDEFINED;
     This: "this", |_| JsValue::UNDEFINED;
     super::args::Nothing: "null", |_| JsValue::NULL;
     bool: "boolean", |value| value.into();

@@ -42,7 +42,6 @@ impl Takes {
 
 /// PyTorch's rule: tensors with dimensions outrank those without, which outrank numbers, and a lower rank
 /// only counts if it is of a higher kind.
-#[inline]
 pub(super) fn promote<'a>(op: &'static str, operands: &'a [Operand]) -> Result<(DType, Option<&'a Device>)> {
     let (mut ranks, mut first) = ([None::<DType>; 3], None::<&Tensor>);
     for operand in operands {
@@ -63,7 +62,6 @@ pub(super) fn promote<'a>(op: &'static str, operands: &'a [Operand]) -> Result<(
 
 /// Runs `body` on the operands in their common dtype. Halves are widened for it, so that a result of many
 /// steps is rounded once, as in PyTorch.
-#[inline]
 pub(crate) fn pointwise<const N: usize>(
     op: &'static str,
     takes: Takes,
@@ -109,7 +107,6 @@ fn unify(op: &'static str, takes: Takes, operands: &mut [Operand]) -> Result<DTy
 
 impl Tensor {
     /// Applies a primitive with broadcasting, and records nothing. Operands must be on one device.
-    #[inline]
     pub(crate) fn primitive<const N: usize>(op: Op, operands: [&Self; N], dtype: DType) -> Result<Self> {
         let mut shape = Shape::from_slice(operands[0].shape());
         for operand in &operands[1..] {
@@ -121,13 +118,11 @@ impl Tensor {
     }
 
     /// A primitive whose result has this tensor's dtype.
-    #[inline]
     pub(crate) fn unary(&self, op: Op) -> Result<Self> {
         Self::primitive(op, [self], self.dtype())
     }
 
     /// A primitive whose result has this tensor's dtype.
-    #[inline]
     pub(crate) fn binary(&self, op: Op, other: &Self) -> Result<Self> {
         Self::primitive(op, [self, other], self.dtype())
     }
@@ -156,6 +151,7 @@ macro_rules! in_place {
     ($($name:ident = $op:ident($($param:ident $(: $type:ty)?),*)),* $(,)?) => {
         impl Tensor {$(
             #[doc = concat!("[`Tensor::", stringify!($op), "`] in place. It returns this tensor.")]
+            #[allow(clippy::extra_unused_lifetimes, reason = "only the forms that take an operand use it")]
             pub fn $name<'a>(&self $(, $param: $crate::ops::in_place!(@type $($type)?))*) -> Result<Self> {
                 self.update(stringify!($name), self.$op($($param),*))
             }

@@ -53,7 +53,6 @@ pub struct TensorId(usize);
 
 impl Tensor {
     /// An untracked tensor with a storage of its own.
-    #[inline]
     pub(crate) fn new(View { value, layout }: View) -> Self {
         let storage = Storage {
             device: value.device.clone(),
@@ -65,7 +64,6 @@ impl Tensor {
     }
 
     /// Its elements as they are now. Later writes do not change them.
-    #[inline]
     pub(crate) fn snapshot(&self) -> View {
         View { value: self.0.storage.cell.lock().0.clone(), layout: self.0.layout.clone() }
     }

@@ -148,7 +148,6 @@ impl Record<'_> {
     }
 
     /// The gradient for `input`, from the output's and from the tensors in `saved`, which may include the output.
-    #[inline]
     pub fn wrt<const N: usize>(
         mut self,
         input: &Tensor,
@@ -196,7 +195,6 @@ impl Record<'_> {
     }
 
     /// The output, tracked if any rule applies.
-    #[inline]
     pub fn finish(self) -> Result<Tensor> {
         if !self.rules.is_empty() {
             self.output.0.tape.lock().node = Some(Arc::new(Node::new(self.op, self.output, self.rules)));
@@ -207,7 +205,6 @@ impl Record<'_> {
 
 impl Tensor {
     /// Starts the gradient rules for this tensor, which an operation has just made.
-    #[inline]
     pub(crate) fn record(&self, op: &'static str) -> Record<'_> {
         Record { op, output: self, rules: Vec::new() }
     }
@@ -222,7 +219,6 @@ impl Tensor {
         Self::new(self.snapshot()).with_node(if is_grad_enabled() { self.node() } else { None })
     }
 
-    #[inline]
     pub(crate) fn node(&self) -> Option<Arc<Node>> {
         let mut tape = self.0.tape.lock();
         if let Some(base) = &self.0.base {

@@ -3,15 +3,11 @@
 use js_sys::Uint8Array;
 
 use crate::error::{Result, ensure};
+use crate::js::args::Literal;
 use crate::js::declare::entries;
 use crate::js::runtime::fresh;
 use crate::js::{Resource, host};
 use crate::{Create, DType, Device, Generator, Operand, Scalar, Tensor};
-
-/// JavaScript has one type of number, so where numbers alone decide, the dtype is float32.
-fn decided(dtype: Option<DType>, value: Scalar) -> Option<DType> {
-    dtype.or(Some(if let Scalar::Bool(_) = value { DType::Bool } else { DType::Float32 }))
-}
 
 fn stream(generator: Option<Generator>, seed: Option<u64>) -> Result<Generator> {
     ensure!(
@@ -30,13 +26,13 @@ entries! {
     /// A tensor of zeros, since memory is never left unset.
     empty(size: Vec<usize>; dtype: DType [?], device: Device [?], requires_grad: bool [Create]) => Tensor::zeros(size, fresh(dtype, device, requires_grad));
     ones(size: Vec<usize>; dtype: DType [?], device: Device [?], requires_grad: bool [Create]) => Tensor::ones(size, fresh(dtype, device, requires_grad));
-    full(size: Vec<usize>, fill_value: Scalar; dtype: DType [?], device: Device [?], requires_grad: bool [Create]) => Tensor::full(size, fill_value, fresh(decided(dtype, fill_value), device, requires_grad));
+    full(size: Vec<usize>, fill_value: Literal; dtype: DType [?], device: Device [?], requires_grad: bool [Create]) => Tensor::full(size, fill_value.value, fresh(dtype.or(Some(fill_value.dtype)), device, requires_grad));
     #[alias = "empty_like"] zeros_like(input: &Tensor; dtype: DType [?], device: Device [?], requires_grad: bool [Create]) => input.zeros_like(Create { dtype, device, requires_grad });
     ones_like(input: &Tensor; dtype: DType [?], device: Device [?], requires_grad: bool [Create]) => input.ones_like(Create { dtype, device, requires_grad });
     full_like(input: &Tensor, fill_value: Scalar; dtype: DType [?], device: Device [?], requires_grad: bool [Create]) => input.full_like(fill_value, Create { dtype, device, requires_grad });
     eye(n: usize, m: usize [?]; dtype: DType [?], device: Device [?], requires_grad: bool [Create]) => Tensor::eye(n, m.unwrap_or(n), fresh(dtype, device, requires_grad));
     /// The numbers from `start` up to, but not including, `end`, `step` apart. With no `end`, they run from 0 up to `start`.
-    arange(start: Scalar, end: Scalar [?], step: Scalar = 1.into(); dtype: DType [?], device: Device [?], requires_grad: bool [Create]) => Tensor::arange(end.map_or(0.into(), |_| start), end.unwrap_or(start), step, fresh(decided(dtype, step), device, requires_grad));
+    arange(start: Literal, end: Scalar [?], step: Scalar = 1.into(); dtype: DType [?], device: Device [?], requires_grad: bool [Create]) => Tensor::arange(end.map_or(0.into(), |_| start.value), end.unwrap_or(start.value), step, fresh(dtype.or(Some(start.dtype)), device, requires_grad));
     linspace(start: f64, end: f64, steps: usize; dtype: DType [?], device: Device [?], requires_grad: bool [Create]) => Tensor::linspace(start, end, steps, fresh(dtype, device, requires_grad));
 
     #[section = "Random"]

@@ -1,18 +1,8 @@
 //! Elementwise operations.
 
-use crate::js::args::Left;
+use crate::js::args::{Left, Literal};
 use crate::js::declare::entries;
-use crate::{Operand, Replacements, Result, Rounding, Scalar, Tensor, Tolerance};
-
-/// `where`, for which two numbers give float32, as JavaScript has one type of number.
-fn choose(condition: &Tensor, input: Operand, other: Operand) -> Result<Tensor> {
-    match (input.scalar(), other.scalar()) {
-        (Some(input @ Scalar::Int(_)), Some(_)) | (Some(input), Some(Scalar::Int(_))) => {
-            condition.choose(input.to_f64(), other)
-        }
-        _ => condition.choose(input, other),
-    }
-}
+use crate::{Operand, Replacements, Rounding, Scalar, Tensor, Tolerance};
 
 entries! {
     #[section = "Arithmetic"]
@@ -93,7 +83,9 @@ entries! {
     isfinite(input: &Tensor) => input.isfinite();
     isclose(input: &Tensor, other: Operand, rtol: f64 [Tolerance], atol: f64 [Tolerance], equal_nan: bool [Tolerance]) => input.isclose(other, Tolerance { rtol, atol, equal_nan });
     /// `input` where `condition` holds, and `other` elsewhere.
-    #[function] r#where(condition: &Tensor, input: Operand, other: Operand) => choose(condition, input, other);
+    #[function] r#where(condition: &Tensor, input: Operand, other: Operand) => condition.choose(input, other);
+    /// Between two numbers, it gives float32.
+    #[function] r#where(condition: &Tensor, input: Literal, other: Literal) => condition.choose(Tensor::full([], input.value, (input.dtype.promote(other.dtype), condition.device())), other.value);
     /// This tensor where `condition` holds, and `other` elsewhere.
     #[method] r#where(input: &Tensor, condition: &Tensor, other: Operand) => condition.choose(input, other);
     #[in_place] logical_not(input: &Tensor) => input.logical_not();

@@ -1,0 +1,41 @@
+// Every check, on the package that `npm run build` has just made. The quick ones go first.
+
+import { readdirSync } from 'node:fs';
+import { join } from 'node:path';
+import { chromium, root, run, vulkanEnv, wasmRustEnv } from './tools.js';
+
+const DENY = ['--', '--deny', 'warnings'];
+
+run('npx', ['biome', 'ci', '--error-on-warnings']);
+run('npx', ['tsc', '--project', '.']);
+run('cargo', ['fmt', '--check']);
+run('cargo', ['fmt', '--check', '--all', '--manifest-path=benches/native/Cargo.toml']);
+run('cargo', ['clippy', '--locked', '--all-targets', ...DENY]);
+run('cargo', ['clippy', '--locked', '--features=js', '--target=wasm32-unknown-unknown', ...DENY], {
+  env: {
+    ...wasmRustEnv(),
+    CARGO_TARGET_DIR: join(root, 'target/simd128'),
+    RUSTFLAGS: '-Ctarget-feature=+simd128',
+  },
+});
+
+// With this setting, a missing GPU fails the tests rather than leaving their GPU halves out.
+const onGpu = { ...vulkanEnv(), TENREC_DEVICE: 'gpu' };
+run('cargo', ['test', '--locked'], { env: onGpu });
+for (const env of [{ TENREC_DEVICE: 'cpu' }, onGpu])
+  run('cargo', ['run', '--locked', '--example=mnist'], { env });
+
+const files = readdirSync(join(root, 'tests/js')).filter((file) => file.endsWith('.test.ts'));
+run(
+  'npx',
+  [
+    'tsx',
+    '--test',
+    '--test-concurrency=1',
+    '--test-reporter=spec',
+    ...files.map((file) => `tests/js/${file}`),
+  ],
+  {
+    env: { CHROMIUM: chromium() },
+  },
+);
