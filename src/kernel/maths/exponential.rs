@@ -121,7 +121,7 @@ pub(super) fn log1p<R: Real>(x: R) -> R {
     let sum = (x + 1.0).pinned();
     let lost = x - (sum - 1.0).pinned();
     let (log, exponent) = log_parts(sum);
-    log_limits(sum, with_exponent(log + lost / sum.at_most(1e30), exponent, LN_2_PARTS))
+    log_limits(sum, with_exponent(log + lost / sum.at_most(1e30), exponent, LN_2_PARTS).copysign(x))
 }
 
 /// The logarithm of a positive finite `x` as `high + low`, where `high` has half the digits.

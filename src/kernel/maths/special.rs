@@ -62,7 +62,7 @@ pub(super) fn lgamma<R: Real>(x: R) -> R {
         let fraction = (a - a.round()).pinned().abs();
         let reflected = -log(sin_near_zero(fraction * PI) * (1.0 / PI) * a) - positive;
         a.below(1e-17).select(positive, reflected).unless(a.eq(a.floor()), INFINITY)
-    }, else positive)
+    }, else positive.unless(x.is(1.0) & !x.is_nan(), 0.0))
 }
 
 #[inline(always)]

@@ -12,16 +12,22 @@ fn odd<R: Real>(x: R, fit: &Fit) -> R {
     (x * z).mul_add(z.polynomial(fit), x)
 }
 
-/// `sin(r)` for `|r| <= π/2`.
+/// `sin(r)` for `|r| <= π/2`. The polynomial can round past one, where `asin` and `acos` have no value.
 #[inline(always)]
 pub(super) fn sin_near_zero<R: Real>(r: R) -> R {
-    odd(r, &SIN)
+    odd(r, &SIN).at_most(1.0).at_least(-1.0)
 }
 
 /// `x - turns * π`, exact for the angles that are not [`is_large`].
 #[inline(always)]
 fn subtract_turns<R: Real>(x: R, turns: R) -> R {
     x.reduce(turns, R::pick(PI_PARTS.0, PI_PARTS.1))
+}
+
+/// Gives an odd function's `value` the sign of a zero `x`, which range reduction loses.
+#[inline(always)]
+fn keep_zero<R: Real>(x: R, value: R) -> R {
+    x.is(0.0).select(x, value)
 }
 
 #[inline(always)]
@@ -41,7 +47,7 @@ fn large_sine<R: Real>(x: R, shift: f64) -> R {
 #[inline(always)]
 pub(super) fn sin<R: Real>(x: R) -> R {
     let turns = (x * FRAC_1_PI).round();
-    let sine = sin_near_zero(subtract_turns(x, turns));
+    let sine = keep_zero(x, sin_near_zero(subtract_turns(x, turns)));
     rarely!(is_large(x) => large_sine(x, 0.0), else turns.is_odd().select(-sine, sine))
 }
 
@@ -49,7 +55,7 @@ pub(super) fn sin<R: Real>(x: R) -> R {
 pub(super) fn cos<R: Real>(x: R) -> R {
     let turns = (x * FRAC_1_PI).floor();
     let sine = sin_near_zero(subtract_turns(x, turns + 0.5));
-    // Near zero the polynomial ends within a rounding of one, and must not pass it.
+    // Near zero the polynomial ends within a rounding of one, and must reach it.
     let cosine = turns.is_odd().select(sine, -sine).unless(x.abs().below(R::pick(2e-4, 1e-8)), 1.0);
     rarely!(is_large(x) => large_sine(x, 1.0), else cosine)
 }
@@ -67,7 +73,7 @@ pub(super) fn tan<R: Real>(x: R) -> R {
     rarely!(is_large(x) => {
         let (r, quadrant) = x.quarter_turns();
         tangent(r, quadrant).unless(x.abs().is(f64::INFINITY), f64::NAN)
-    }, else tangent(subtract_turns(x, quadrant * 0.5), quadrant))
+    }, else keep_zero(x, tangent(subtract_turns(x, quadrant * 0.5), quadrant)))
 }
 
 /// `asin(|x|)` up to one half, and `acos(|x|) / 2` beyond, with which of the two it is.
