@@ -1,0 +1,20 @@
+//! The Rust tests, as one binary so that the library is linked once.
+//!
+//! Most bodies run on the CPU and on two GPU configurations. With no GPU those parts are skipped with a
+//! warning, unless `TENREC_DEVICE=gpu` demands one.
+
+mod autograd;
+mod counts;
+mod display;
+mod errors;
+mod fusion;
+mod gradcheck;
+mod halves;
+mod indexing;
+mod interface;
+mod maths;
+mod parity;
+mod random;
+mod routines;
+mod support;
+mod training;

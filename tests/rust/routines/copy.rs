@@ -1,0 +1,52 @@
+//! Copies between layouts, for every size of element.
+
+use fastrand::Rng;
+use tenrec::{DType, MemoryOrder, Result, Tensor};
+
+use crate::support::{Sample, assert_exact, lanes, on_every_device};
+
+#[test]
+fn transposed_and_strided() -> Result<()> {
+    let (mut rng, byte) = (Rng::with_seed(6), |rng: &mut Rng| rng.u8(..).into());
+    for (turn, dtype) in [DType::UInt8, DType::Float16, DType::Float32, DType::Int64].into_iter().enumerate()
+    {
+        for x in [
+            Sample::laid_out(&mut rng, &[517, 611], dtype, vec![(0, 1), (1, 1)], 0, byte),
+            Sample::laid_out(&mut rng, &[3001, 3], dtype, vec![(0, 1), (1, 1)], 1, byte),
+            Sample::strided(&mut rng, &[5, 33, 131], dtype, byte),
+            Sample::strided(&mut rng, &[2, 3, 2, 3, 2, 3, 2, 3], dtype, byte),
+        ] {
+            for device in lanes(turn) {
+                let source = x.on(&device);
+                assert_exact(&source.copy_in(MemoryOrder::C)?, &x.values());
+                assert_exact(&source.zeros_like(())?.get("::-1")?.copy_(&source)?, &x.values());
+            }
+        }
+    }
+    Ok(())
+}
+
+#[test]
+fn a_write_may_overlap_its_source() -> Result<()> {
+    on_every_device(|device| {
+        let x = Tensor::arange(0, 10_000, 1, (DType::Int16, device))?;
+        x.ready()?;
+        x.set(1.., x.get(..-1))?;
+        assert_exact(&x, &(0..10_000).map(|n| (n - 1).max(0)).collect::<Vec<_>>());
+        let square = x.view([100, 100])?;
+        square.copy_(square.t())?;
+        assert_exact(&x, &(0..10_000).map(|n| (n % 100 * 100 + n / 100 - 1).max(0)).collect::<Vec<_>>());
+        Ok(())
+    })
+}
+
+/// One dimension of a dispatch holds 65,535 workgroups.
+#[test]
+fn more_elements_than_one_row_of_workgroups() -> Result<()> {
+    on_every_device(|device| {
+        let x = Tensor::zeros([17_000_001], (DType::UInt8, device))?;
+        x.get(1..)?.fill_(1)?;
+        assert_eq!(x.to_bytes()?.iter().rposition(|&byte| byte != 1), Some(0));
+        Ok(())
+    })
+}

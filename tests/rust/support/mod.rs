@@ -1,0 +1,20 @@
+//! What the tests share.
+
+mod compare;
+mod data;
+mod devices;
+mod sample;
+
+pub use compare::{assert_close, assert_exact, assert_fails, first_difference};
+pub use data::{floats, integers, mask, scalars, tensor, values};
+pub use devices::{gpus, lanes, on_every_device, own_gpus};
+pub use sample::{Sample, eighths};
+
+/// Pairs each expression with its text, as a function of the given parameters.
+macro_rules! table {
+    (|$params:pat_param| $($body:expr),+ $(,)?) => {
+        &[$((stringify!($body), |#[allow(unused_variables)] $params| $body)),+]
+    };
+}
+
+pub(crate) use table;
