@@ -37,8 +37,7 @@ export function translate(thrown: unknown, op?: string): unknown {
   const failure = thrown as { tenrecCode?: ErrorCode; op: string; cause: string } | undefined;
   if (!failure?.tenrecCode) return thrown;
   const advice = failure.tenrecCode === 'out-of-memory' ? FREEING : '';
-  const cause = failure.cause.replace(/(?<=make them with )dtype (\w+)/, "{ dtype: '$1' }");
-  return new TensorError(failure.tenrecCode, op ?? camelCase(failure.op), cause + advice);
+  return new TensorError(failure.tenrecCode, op ?? camelCase(failure.op), failure.cause + advice);
 }
 
 /** A `TensorError` in the name of `op`, the function that the user called. Anything else stays as it is. */

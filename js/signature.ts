@@ -43,7 +43,7 @@ export function suits({ needs }: Signature, args: readonly unknown[]): boolean {
   return [...needs].every((need, index) => {
     const arg = args[index];
     if (need === 'T') return arg instanceof Tensor;
-    if (need === 'N') return typeof arg === 'number' || typeof arg === 'bigint';
+    if (need === 'N') return ['number', 'bigint', 'boolean'].includes(typeof arg);
     return need === 'O' || (need === '0') === (arg === undefined || arg === null);
   });
 }

@@ -63,21 +63,34 @@ pub(crate) struct Layout {
     pub offset: usize,
 }
 
+/// A copy of a list. SmallVec's own ways loop or call `memcpy`, which shows on the path of a tiny operation.
+#[inline(always)]
+fn list<T: Copy + Default>(items: &[T]) -> SmallVec<[T; 4]> {
+    let at = |index: usize| items.get(index).copied().unwrap_or_default();
+    if items.len() <= 4 {
+        SmallVec::from_buf_and_len([at(0), at(1), at(2), at(3)], items.len())
+    } else {
+        items.into()
+    }
+}
+
 impl Clone for Layout {
-    // SmallVec's own clone goes element by element, which shows on the path of a tiny operation.
+    #[inline]
     fn clone(&self) -> Self {
-        Self { shape: Shape::from_slice(&self.shape), strides: Strides::from_slice(&self.strides), ..*self }
+        Self { shape: list(&self.shape), strides: list(&self.strides), offset: self.offset }
     }
 }
 
 impl Layout {
     /// Row-major, from the start of the storage.
     pub fn contiguous(shape: &[usize]) -> Self {
-        let mut strides: Strides = smallvec![1; shape.len()];
-        for dim in (1..shape.len()).rev() {
-            strides[dim - 1] = strides[dim] * shape[dim].max(1) as isize;
+        let mut strides: Strides =
+            if shape.len() <= 4 { list(&[1; 4][..shape.len()]) } else { smallvec![1; shape.len()] };
+        let mut step = 1;
+        for (stride, &size) in strides.iter_mut().zip(shape).rev() {
+            (*stride, step) = (step, step * size.max(1) as isize);
         }
-        Self { shape: Shape::from_slice(shape), strides, offset: 0 }
+        Self { shape: list(shape), strides, offset: 0 }
     }
 
     /// Without gaps, with the dimensions in `order` from slowest to fastest.
@@ -98,14 +111,16 @@ impl Layout {
         self.shape.iter().copied().zip(self.strides.iter().copied())
     }
 
+    /// The number of elements, if they are adjacent and in row-major order.
+    #[inline]
+    pub fn adjacent(&self) -> Option<usize> {
+        self.dims().rev().try_fold(1, |count, (size, stride)| {
+            (size == 1 || stride == count as isize).then_some(count * size)
+        })
+    }
+
     pub fn is_contiguous(&self) -> bool {
-        let mut expected = 1;
-        let row_major = self.dims().rev().all(|(size, stride)| {
-            let fits = size == 1 || stride == expected;
-            expected *= size as isize;
-            fits
-        });
-        row_major || self.numel() == 0
+        self.adjacent().is_some() || self.numel() == 0
     }
 
     /// Whether it reads a storage of `len` elements whole and in order.

@@ -8,7 +8,7 @@ use super::loops::{self, Block, GROUP, Loop, Stream};
 use super::reader::Reader;
 use super::simd::with_word;
 use crate::Result;
-use crate::kernel::{Expression, Reg, Source};
+use crate::kernel::{Expression, Reg, Source, Step};
 
 /// The most positions evaluated at once.
 pub(super) const BLOCK: usize = 1024;
@@ -26,6 +26,17 @@ impl<'a> Job<'a> {
     /// The work of evaluating it everywhere, in elementwise steps.
     pub fn cost(&self) -> usize {
         self.expression.len().saturating_mul(self.expression.program.steps.len())
+    }
+
+    /// The values, where they simply lie in an input.
+    pub fn plain(&self) -> Option<&'a [u8]> {
+        let Expression { program, shape, accesses, .. } = self.expression;
+        let [Step { source: Source::Load { input, access }, dtype }] = program.steps[..] else { return None };
+        let access = Some(&accesses[usize::from(access)]).filter(|access| access.is_flat(shape))?;
+        Some(
+            &self.inputs[usize::from(input)].elements()[access.offset * dtype.size()..]
+                [..self.expression.len() * dtype.size()],
+        )
     }
 
     pub fn evaluator(self) -> Result<Evaluator<'a>> {
@@ -54,6 +65,9 @@ pub(super) struct Evaluator<'a> {
     /// Each step's values for the current block.
     streams: SmallVec<[Stream; 16]>,
     scratch: Buffer,
+    plain: Option<&'a [u8]>,
+    /// Whether whole groups go from the inputs to the output in one step, and so need no scratch.
+    streams_through: bool,
 }
 
 impl<'a> Evaluator<'a> {
@@ -117,17 +131,28 @@ impl<'a> Evaluator<'a> {
         let mut scratch = Buffer::new(end)?;
         for task in &tasks {
             if let Action::Constant(bits) = task.action {
-                loops::splat(bits, task.size, &mut scratch.elements_mut()[task.slot / 8..]);
+                scratch.elements_mut()[task.slot / 8..][..GROUP * task.size / 8]
+                    .fill(loops::repeated(bits, task.size));
             }
         }
         let streams = smallvec![Stream { start: std::ptr::null(), step: 0 }; tasks.len()];
-        Ok(Self { expression, tasks, streams, scratch })
+        let streams_through = matches!(&tasks[..], [sources @ .., Task { action: Action::Apply(..), result: Some(0), .. }]
+        if results.len() == 1
+            && sources.iter().any(|task| matches!(task.action, Action::Read(_)))
+            && sources.iter().all(|task| match &task.action {
+                Action::Read(reader) => reader.is_flat(),
+                action => matches!(action, Action::Constant(_)),
+            }));
+        Ok(Self { expression, tasks, streams, scratch, plain: job.plain(), streams_through })
     }
 
     /// Evaluates `count` positions from `start`. A result is computed straight into its entry of
     /// `targets` where it has one of whole groups.
     fn evaluate(&mut self, start: usize, count: usize, targets: &mut [&mut [u8]]) {
-        assert!(count <= BLOCK && start + count <= self.expression.len());
+        assert!(
+            (count <= BLOCK || (self.streams_through && targets.len() == 1 && count.is_multiple_of(GROUP)))
+                && start + count <= self.expression.len()
+        );
         let (groups, scratch) = (count.div_ceil(GROUP), self.scratch.elements_mut::<u8>().as_mut_ptr());
         let streams = &mut self.streams[..];
         for (index, task) in self.tasks.iter_mut().enumerate() {
@@ -138,6 +163,7 @@ impl<'a> Evaluator<'a> {
                 .filter(|target| target.len() == groups * step)
                 .map_or(slot, |target| target.as_mut_ptr());
             streams[index] = match task.action {
+                Action::Read(ref reader) if count > BLOCK => reader.in_place(start, count),
                 Action::Constant(_) => Stream { start: slot, step: 0 },
                 Action::Read(ref mut reader) => {
                     // SAFETY: a slot or a target of this length holds the groups, and nothing else refers to it.
@@ -178,6 +204,9 @@ impl<'a> Evaluator<'a> {
     /// The first result at `count` positions from `start`, which are at most a block.
     #[inline]
     pub fn values<T: Pod>(&mut self, start: usize, count: usize) -> &[T] {
+        if let Some(plain) = self.plain {
+            return &bytemuck::cast_slice(plain)[start..][..count];
+        }
         self.evaluate(start, count, &mut []);
         bytemuck::cast_slice(self.result(0, count))
     }
@@ -199,7 +228,14 @@ impl<'a> Evaluator<'a> {
         let results = &self.expression.program.results;
         let sizes: SmallVec<[usize; 4]> =
             results.iter().map(|&reg| self.tasks[usize::from(reg)].size).collect();
-        for (done, len) in self.blocks(start, outputs[0].len() / sizes[0]) {
+        let count = outputs[0].len() / sizes[0];
+        let streamed = if self.streams_through { count / GROUP * GROUP } else { 0 };
+        if streamed > 0 {
+            self.evaluate(start, streamed, &mut [&mut outputs[0][..streamed * sizes[0]]]);
+        }
+        for (done, len) in
+            self.blocks(start + streamed, count - streamed).map(|(done, len)| (streamed + done, len))
+        {
             let mut targets: SmallVec<[&mut [u8]; 4]> = SmallVec::new();
             for (output, size) in outputs.iter_mut().zip(&sizes) {
                 targets.push(&mut output[done * size..][..len * size]);

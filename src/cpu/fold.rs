@@ -30,7 +30,15 @@ impl<T: Pod, F: Combine<T>> Folder<T, F> {
     }
 
     pub fn accumulate(self, totals: &mut [T], values: &[T]) {
-        with_simd!(_simd => self.pairwise(totals, values));
+        let len = totals.len().min(values.len());
+        let ((totals, last_totals), (values, last_values)) =
+            (totals[..len].as_chunks_mut::<16>(), values[..len].as_chunks::<16>());
+        with_simd!(_simd => {
+            for (totals, &values) in totals.iter_mut().zip(values) {
+                self.pairwise(totals, &values);
+            }
+            self.pairwise(last_totals, last_values);
+        });
     }
 
     /// Folds each row of `len` values into its entry of `totals`.

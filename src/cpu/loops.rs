@@ -1,16 +1,17 @@
 //! One SIMD loop for each primitive and dtype.
 
 use std::marker::PhantomData;
+use std::mem::MaybeUninit;
 use std::sync::atomic::Ordering::Relaxed;
 
 use fearless_simd::Simd;
 
 use super::simd::{with_simd, with_word};
-use super::vector::{Float, Lanes};
+use super::vector::{Float, Lanes, One};
 use super::{Buffer, half};
+use crate::DType;
 use crate::kernel::Op;
 use crate::kernel::maths::{Formula, Visitor};
-use crate::{DType, Result};
 
 /// Loops work on whole groups of this many elements.
 pub(super) const GROUP: usize = 16;
@@ -303,20 +304,27 @@ impl<T: Float> Visitor for Vectorise<T> {
     type Output = Loop;
 
     fn visit<F: Formula>(self) -> Loop {
+        /// # Safety
+        /// As for [`Loop`].
         #[inline(always)]
-        fn group<S: Simd, T: Float, F: Formula>(
-            simd: S,
-            a: &[T; GROUP],
-            b: &[T; GROUP],
-            output: &mut [T; GROUP],
-        ) {
-            let len = Lanes::<S, T>::LEN;
-            for part in 0..GROUP / len {
-                let (x, y) = (Lanes::load(simd, &a[part * len..]), Lanes::load(simd, &b[part * len..]));
-                F::apply(x, y).store(&mut output[part * len..]);
+        unsafe fn run<S: Simd, T: Float, F: Formula>(simd: S, block: &Block) {
+            let (len, one) = (Lanes::<S, T>::LEN, One::hidden());
+            // Every lane of a uniform group is the same, so it can be read at its start throughout.
+            let [(mut x, x_step), (mut y, y_step), _] = block
+                .operands
+                .map(|stream| (stream.start.cast::<T>(), if stream.step == 0 { 0 } else { len }));
+            let output = block.output.cast::<T>();
+            for vector in 0..block.groups * GROUP / len {
+                // SAFETY: the caller's promise.
+                unsafe {
+                    F::apply(Lanes::read(simd, x).hoisting(one), Lanes::read(simd, y).hoisting(one))
+                        .write(output.add(vector * len));
+                    (x, y) = (x.add(x_step), y.add(y_step));
+                }
             }
         }
-        groups!(simd, |a: T, b: T, _c: (), output| group::<_, T, F>(simd, a, b, output))
+        // SAFETY: this is a `Loop`, whose caller vouches for the block.
+        |block| with_simd!(simd => unsafe { run::<_, T, F>(simd, block) })
     }
 }
 
@@ -377,9 +385,9 @@ fn threefry(keys: &[u64; GROUP], counters: &[u64; GROUP], output: &mut [u64; GRO
     );
 }
 
-/// One group of copies of an element.
-pub(super) fn splat(bits: u64, size: usize, group: &mut [u64]) {
-    group[..GROUP * size / 8].fill(bits.wrapping_mul(u64::MAX / (u64::MAX >> (64 - 8 * size))));
+/// A word filled with copies of an element.
+pub(super) fn repeated(bits: u64, size: usize) -> u64 {
+    bits * [0x0101_0101_0101_0101, 0x0001_0001_0001_0001, 0x1_0000_0001, 1][size.ilog2() as usize]
 }
 
 /// An operand of [`apply_directly`].
@@ -400,42 +408,36 @@ impl Direct<'_> {
 
 /// Runs one primitive with no program around it, which is how small tensors avoid the interpreter's set-up.
 /// It declines a cast in two steps, and an operand that ends too near the end of its buffer.
-#[inline]
-pub(crate) fn apply_directly(
-    op: Op,
-    operands: &[Direct],
-    len: usize,
-    dtype: DType,
-) -> Result<Option<Buffer>> {
+pub(crate) fn apply_directly(op: Op, operands: &[Direct], len: usize, dtype: DType) -> Option<Buffer> {
     let groups = len.div_ceil(GROUP);
-    let mut constants = [[0; GROUP]; 3];
-    let mut streams = [Stream { start: std::ptr::null(), step: 0 }; 3];
+    let mut constants = [MaybeUninit::<[u64; GROUP]>::uninit(); 3];
+    // Only a selection reads the third.
+    let mut streams = [Stream { start: std::ptr::dangling::<u64>().cast(), step: 0 }; 3];
     let mut last = dtype;
     for ((operand, stream), constant) in operands.iter().zip(&mut streams).zip(&mut constants) {
         (*stream, last) = match *operand {
             Direct::Elements(buffer, offset, dtype) => {
                 let step = GROUP * dtype.size();
-                let Some(bytes) = buffer.padded::<u8>()[offset * dtype.size()..].get(..groups * step) else {
-                    return Ok(None);
-                };
+                let bytes = buffer.padded::<u8>()[offset * dtype.size()..].get(..groups * step)?;
                 (Stream { start: bytes.as_ptr(), step }, dtype)
             }
             Direct::Constant(bits, dtype) => {
-                splat(bits, dtype.size(), constant);
+                let constant = constant.write([repeated(bits, dtype.size()); GROUP]);
                 (Stream { start: constant.as_ptr().cast(), step: 0 }, dtype)
             }
         };
     }
+    if operands.len() == 1 {
+        streams[1] = streams[0];
+    }
     let op = if op == Op::Cast && last == dtype { Op::Bitcast } else { op };
     if op == Op::Cast && (dtype == DType::Bool || Op::cast_via(last, dtype).is_some()) {
-        return Ok(None);
+        return None;
     }
-    let first = streams[0];
-    streams[operands.len()..].fill(first);
-    let mut output = Buffer::new(len * dtype.size())?;
+    let mut output = Buffer::new(len * dtype.size()).ok()?;
     let block = Block { groups, operands: streams, output: output.padded_mut::<u8>().as_mut_ptr() };
     // SAFETY: the operands were just checked to span the groups, and a new buffer is padded to whole groups.
     unsafe { select(op, last, dtype)(&block) };
     super::KERNELS.fetch_add(1, Relaxed);
-    Ok(Some(output))
+    Some(output)
 }

@@ -52,6 +52,20 @@ impl<'a> Reader<'a> {
         Ok(Self { shape, buffer, access, offset, size, panel })
     }
 
+    /// Whether its elements lie in a buffer in the order of the positions.
+    pub fn is_flat(&self) -> bool {
+        self.buffer.is_some() && self.access.is_none()
+    }
+
+    /// Whole groups of a flat input.
+    pub fn in_place(&self, start: usize, count: usize) -> Stream {
+        let bytes = self.buffer.filter(|_| self.is_flat()).expect("it is flat").elements::<u8>();
+        Stream {
+            start: bytes[(self.offset + start) * self.size..][..count * self.size].as_ptr(),
+            step: GROUP * self.size,
+        }
+    }
+
     /// The values at `count` positions from `start`. `room` holds their groups if they need a copy.
     #[inline]
     pub fn read(&mut self, start: usize, count: usize, room: &mut [u8]) -> Stream {

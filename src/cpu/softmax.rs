@@ -1,11 +1,11 @@
 //! Softmax and its logarithm, a cached row at a time.
 
-use bytemuck::cast_slice_mut;
+use bytemuck::cast_slice;
 use fearless_simd::{Simd, SimdBase};
 
 use super::evaluator::{BLOCK, Job};
 use super::simd::with_simd;
-use super::vector::{Float, Lanes};
+use super::vector::{Float, Lanes, One};
 use super::{Buffer, parallel};
 use crate::kernel::maths::{self, Real};
 use crate::{DType, Result};
@@ -19,11 +19,19 @@ pub(super) fn run(job: Job, len: usize, log: bool, output: &mut Buffer) -> Resul
 
 fn rows<T: Float>(job: Job, len: usize, log: bool, output: &mut Buffer) -> Result<()> {
     parallel::split(output.elements_mut::<T>(), len, job.cost().saturating_mul(8), |start, part| {
-        let (mut evaluator, batch) = (job.evaluator()?, (BLOCK / len).max(1) * len);
+        let (mut evaluator, plain) = (job.evaluator()?, job.plain());
+        let batch = if plain.is_some() { part.len() } else { (BLOCK / len).max(1) * len };
+        let mut computed = Buffer::for_elements(if plain.is_some() { 0 } else { batch }, size_of::<T>())?;
         for (rows, start) in part.chunks_mut(batch).zip((start..).step_by(batch)) {
-            evaluator.fill(start, &mut [cast_slice_mut(rows)]);
-            with_simd!(simd => for row in rows.chunks_mut(len) {
-                normalise(simd, row, log);
+            let inputs = match plain {
+                Some(plain) => &cast_slice(plain)[start..],
+                None => {
+                    evaluator.fill(start, &mut [&mut computed.elements_mut()[..size_of_val(rows)]]);
+                    computed.elements::<T>()
+                }
+            };
+            with_simd!(simd => for (row, input) in rows.chunks_mut(len).zip(inputs.chunks(len)) {
+                if log { normalise::<_, _, true>(simd, input, row) } else { normalise::<_, _, false>(simd, input, row) }
             });
         }
         Ok(())
@@ -31,49 +39,56 @@ fn rows<T: Float>(job: Job, len: usize, log: bool, output: &mut Buffer) -> Resul
 }
 
 #[inline(always)]
-fn normalise<S: Simd, T: Float>(simd: S, row: &mut [T], log: bool) {
-    let width = Lanes::<S, T>::LEN;
-    let (body, rest) = row.split_at_mut(row.len() / width * width);
+fn normalise<S: Simd, T: Float, const LOG: bool>(simd: S, input: &[T], output: &mut [T]) {
+    let (width, one) = (Lanes::<S, T>::LEN, One::hidden());
+    let (body, rest) = input.split_at(input.len() / width * width);
+    let (output, output_rest) = output.split_at_mut(body.len());
     // The last few go in a vector whose spare lanes add nothing to the sum.
-    let mut tail = Lanes::load_partial(simd, rest, T::neg_infinity());
+    let tail = Lanes::load_partial(simd, rest, T::neg_infinity());
 
     // A NaN may be missed here, and then reaches the whole row through the sum.
-    let mut greatest = [tail; 4];
-    for vectors in body.chunks(4 * width) {
-        for (greatest, vector) in greatest.iter_mut().zip(vectors.chunks_exact(width)) {
-            *greatest = greatest.with(greatest.0.max(Lanes::load(simd, vector).0));
-        }
+    let ([mut a, mut b, mut c, mut d], fours) = ([tail.0; 4], body.chunks_exact(4 * width));
+    for vector in fours.remainder().chunks_exact(width) {
+        a = a.max(Lanes::load(simd, vector).0);
     }
-    let [a, b, c, d] = greatest;
-    let greatest = Lanes::splat(simd, a.0.max(b.0).max(c.0.max(d.0)).reduce_max());
+    for four in fours {
+        (a, b) = (a.max(Lanes::load(simd, four).0), b.max(Lanes::load(simd, &four[width..]).0));
+        (c, d) =
+            (c.max(Lanes::load(simd, &four[2 * width..]).0), d.max(Lanes::load(simd, &four[3 * width..]).0));
+    }
+    let greatest = Lanes::splat(simd, a.max(b).max(c.max(d)).reduce_max());
 
-    let last = maths::exp(tail - greatest);
+    let last = if rest.is_empty() { tail.of(0.0) } else { maths::exp(tail - greatest) };
     let mut sum = last;
-    for block in body.chunks_mut(BLOCK) {
+    for (block, targets) in body.chunks(BLOCK).zip(output.chunks_mut(BLOCK)) {
         let mut partial = sum.of(0.0);
-        for vector in block.chunks_exact_mut(width) {
-            let power = maths::exp(Lanes::load(simd, vector) - greatest);
+        for (vector, target) in block.chunks_exact(width).zip(targets.chunks_exact_mut(width)) {
+            let shifted = Lanes::load(simd, vector).hoisting(one) - greatest;
+            let power = maths::exp(shifted);
             partial = partial + power;
-            if !log {
-                power.store(vector);
-            }
+            if LOG { shifted } else { power }.store(target);
         }
         sum = sum + partial;
     }
     let sum = Lanes::splat(simd, sum.0.reduce_sum());
 
-    if log {
-        let shift = maths::log(sum);
-        for vector in body.chunks_exact_mut(width) {
-            (Lanes::load(simd, vector) - greatest - shift).store(vector);
+    let (scale, last) = if LOG { (maths::log(sum), tail - greatest) } else { (sum.recip(), last) };
+    let mut fours = output.chunks_exact_mut(4 * width);
+    for four in &mut fours {
+        for part in 0..4 {
+            finish::<S, T, LOG>(Lanes::load(simd, &four[part * width..]), scale)
+                .store(&mut four[part * width..]);
         }
-        tail = tail - greatest - shift;
-    } else {
-        let scale = sum.recip();
-        for vector in body.chunks_exact_mut(width) {
-            (Lanes::load(simd, vector) * scale).store(vector);
-        }
-        tail = last * scale;
     }
-    rest.copy_from_slice(&tail.0.as_slice()[..rest.len()]);
+    for vector in fours.into_remainder().chunks_exact_mut(width) {
+        finish::<S, T, LOG>(Lanes::load(simd, vector), scale).store(vector);
+    }
+    if !rest.is_empty() {
+        output_rest.copy_from_slice(&finish::<S, T, LOG>(last, scale).0.as_slice()[..rest.len()]);
+    }
+}
+
+#[inline(always)]
+fn finish<S: Simd, T: Float, const LOG: bool>(value: Lanes<S, T>, scale: Lanes<S, T>) -> Lanes<S, T> {
+    if LOG { value - scale } else { value * scale }
 }

@@ -16,7 +16,10 @@ pub(super) trait Float:
 
     fn from_f64(value: f64) -> Self;
     fn into_f64(self) -> f64;
-    fn two_to_the<S: Simd>(simd: S, power: Self::Vector<S>) -> Self::Vector<S>;
+    /// Added to a whole number, it leaves that number's biased exponent in the low bits.
+    const EXPONENT_SHIFTER: f64;
+    /// Moves those bits to the exponent.
+    fn low_bits_as_exponent<S: Simd>(simd: S, shifted: Self::Vector<S>) -> Self::Vector<S>;
     /// [`Real::split`] for normal values.
     fn split<S: Simd>(simd: S, value: Self::Vector<S>) -> (Self::Vector<S>, Self::Vector<S>);
     fn high<S: Simd>(simd: S, value: Self::Vector<S>) -> Self::Vector<S>;
@@ -27,6 +30,8 @@ macro_rules! float {
         impl Float for $type {
             type Vector<S: Simd> = S::$vector;
             const DOUBLE: bool = size_of::<$type>() == 8;
+            const EXPONENT_SHIFTER: f64 =
+                ((1u64 << ($type::MANTISSA_DIGITS - 1)) + $type::MAX_EXP as u64 - 1) as f64;
 
             #[inline(always)]
             fn from_f64(value: f64) -> Self {
@@ -39,11 +44,8 @@ macro_rules! float {
             }
 
             #[inline(always)]
-            fn two_to_the<S: Simd>(_: S, power: S::$vector) -> S::$vector {
-                // Adding 2^FRACTION leaves a whole number in the low bits.
-                const FRACTION: u32 = $type::MANTISSA_DIGITS - 1;
-                let biased = power + ((1 as $bits) << FRACTION) as $type + ($type::MAX_EXP - 1) as $type;
-                SimdFloat::from_bits(biased.to_bits() << FRACTION)
+            fn low_bits_as_exponent<S: Simd>(_: S, shifted: S::$vector) -> S::$vector {
+                SimdFloat::from_bits(shifted.to_bits() << ($type::MANTISSA_DIGITS - 1))
             }
 
             #[inline(always)]
@@ -70,7 +72,19 @@ float!(f64, f64s, u64);
 
 /// One register of floats.
 #[derive(Clone, Copy)]
-pub(super) struct Lanes<S: Simd, T: Float>(pub T::Vector<S>, S);
+pub(super) struct Lanes<S: Simd, T: Float>(pub T::Vector<S>, S, One<T>);
+
+/// One, which constants are multiplied by. V8 rebuilds a vector constant on every turn of a loop, but if this
+/// is hidden from the compiler, the products are made once before it.
+#[derive(Clone, Copy)]
+pub(super) struct One<T>(T);
+
+impl<T: Float> One<T> {
+    #[inline(always)]
+    pub fn hidden() -> Self {
+        Self(if cfg!(target_family = "wasm") { std::hint::black_box(T::one()) } else { T::one() })
+    }
+}
 
 #[derive(Clone, Copy)]
 pub(super) struct Mask<S: Simd, T: Float>(<T::Vector<S> as SimdBase<S>>::Mask, PhantomData<S>);
@@ -80,20 +94,22 @@ impl<S: Simd, T: Float> Lanes<S, T> {
 
     #[inline(always)]
     pub fn splat(simd: S, value: T) -> Self {
-        Self(T::Vector::<S>::splat(simd, value), simd)
+        Self(T::Vector::<S>::splat(simd, value), simd, One(T::one()))
     }
 
     /// The first `LEN` of `values`.
     #[inline(always)]
     pub fn load(simd: S, values: &[T]) -> Self {
-        Self(T::Vector::<S>::from_slice(simd, &values[..Self::LEN]), simd)
+        Self(T::Vector::<S>::from_slice(simd, &values[..Self::LEN]), simd, One(T::one()))
     }
 
     /// Fewer than `LEN` values, followed by `filler`.
     #[inline(always)]
     pub fn load_partial(simd: S, values: &[T], filler: T) -> Self {
         let mut lanes = Self::splat(simd, filler);
-        lanes.0.as_mut_slice()[..values.len()].copy_from_slice(values);
+        if !values.is_empty() {
+            lanes.0.as_mut_slice()[..values.len()].copy_from_slice(values);
+        }
         lanes
     }
 
@@ -120,7 +136,13 @@ impl<S: Simd, T: Float> Lanes<S, T> {
 
     #[inline(always)]
     pub fn with(self, vector: T::Vector<S>) -> Self {
-        Self(vector, self.1)
+        Self(vector, self.1, self.2)
+    }
+
+    /// The same values, in a loop that `one` was made before.
+    #[inline(always)]
+    pub fn hoisting(self, one: One<T>) -> Self {
+        Self(self.0, self.1, one)
     }
 }
 
@@ -213,7 +235,7 @@ impl<S: Simd, T: Float> Real for Lanes<S, T> {
 
     #[inline(always)]
     fn of(self, value: f64) -> Self {
-        Self::splat(self.1, T::from_f64(value))
+        self.with(T::Vector::<S>::splat(self.1, T::from_f64(value) * self.2.0))
     }
 
     #[inline(always)]
@@ -233,7 +255,7 @@ impl<S: Simd, T: Float> Real for Lanes<S, T> {
 
     #[inline(always)]
     fn two_to_the(self) -> Self {
-        self.with(T::two_to_the(self.1, self.0))
+        self.with(T::low_bits_as_exponent(self.1, (self + T::EXPONENT_SHIFTER).0))
     }
 
     #[inline(always)]

@@ -37,6 +37,15 @@ pub enum DeviceInfo {
     Gpu(AdapterInfo),
 }
 
+impl fmt::Display for DeviceInfo {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Cpu { simd, threads } => write!(f, "CPU with {simd}, threads: {threads}"),
+            Self::Gpu(adapter) => write!(f, "GPU {} on {}", adapter.name, adapter.backend),
+        }
+    }
+}
+
 /// The GPU that [`Device::gpu`] and [`Device::auto`] share, so that their tensors can meet.
 static SHARED: std::sync::LazyLock<AsyncMutex<Option<Device>>> =
     std::sync::LazyLock::new(|| AsyncMutex::new(None, true));

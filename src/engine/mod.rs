@@ -3,6 +3,7 @@
 //! Nothing here checks a user's arguments: shapes, dtypes and devices are known to fit.
 
 mod device;
+mod direct;
 mod fault;
 mod fuse;
 mod lane;
@@ -14,5 +15,5 @@ mod write;
 
 pub use device::{Device, DeviceInfo};
 pub(crate) use fuse::compute;
-pub(crate) use value::View;
+pub(crate) use value::{Value, View};
 pub(crate) use write::Cell;

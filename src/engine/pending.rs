@@ -6,10 +6,9 @@ use std::sync::{Arc, Weak};
 
 use smallvec::SmallVec;
 
+use super::direct::SMALL;
 use super::fault::Faults;
-use super::lane::{Buffer, CPU_PROFILE};
 use super::value::{Known, Value, View};
-use crate::cpu::{self, Direct};
 use crate::kernel::{Matmul, Op};
 use crate::layout::{Layout, Order, Shape};
 use crate::{DType, Result};
@@ -18,8 +17,6 @@ use crate::{DType, Result};
 const MAX_STEPS: usize = 64;
 /// The most buffers that one pins. With its output, that is WebGPU's default limit for a shader.
 const MAX_LEAVES: usize = 7;
-/// On the CPU, results this small are computed at once: fusing would cost more than it saves.
-const SMALL: usize = 1024;
 /// The most pending values that may each pin far more than their own size.
 const MAX_PINNING: usize = 8;
 
@@ -148,43 +145,13 @@ impl Apply {
 impl View {
     /// Applies a primitive to operands that broadcast to `shape`. As in PyTorch, the result follows the
     /// memory order of the first operand that is not broadcast.
-    #[inline]
     pub fn apply(op: Op, operands: &[Self], shape: &[usize], dtype: DType) -> Result<Self> {
-        if let Some(result) = Self::apply_directly(op, operands, shape, dtype)? {
-            return Ok(result);
-        }
         let leader = operands
             .iter()
             .map(|view| &view.layout)
             .find(|layout| *layout.shape == *shape && !layout.is_broadcast());
         let order = leader.filter(|layout| !layout.is_contiguous()).map(Layout::order);
         Self::apply_in_order(op, operands, shape, dtype, order.as_ref(), Faults::default())
-    }
-
-    /// One primitive on small, contiguous operands, with nothing recorded.
-    #[inline]
-    fn apply_directly(op: Op, operands: &[Self], shape: &[usize], dtype: DType) -> Result<Option<Self>> {
-        let (len, device) = (shape.iter().product(), operands[0].device());
-        if device.is_gpu() || !(1..=SMALL).contains(&len) || CPU_PROFILE.is_active() {
-            return Ok(None);
-        }
-        let mut direct = [Direct::Constant(0, dtype); 3];
-        for (direct, Self { value, layout }) in direct.iter_mut().zip(operands) {
-            *direct = match (value.known, value.buffer.get()) {
-                (Known::Constant(bits), _) => Direct::Constant(bits, value.dtype),
-                (_, Some(buffer)) if layout.numel() == len && layout.is_contiguous() => {
-                    Direct::Elements(buffer.cpu(), layout.offset, value.dtype)
-                }
-                (_, Some(buffer)) if layout.strides.iter().all(|&stride| stride == 0) => {
-                    Direct::repeat(buffer.cpu(), layout.offset, value.dtype)
-                }
-                _ => return Ok(None),
-            };
-        }
-        Ok(cpu::apply_directly(op, &direct[..operands.len()], len, dtype)?.map(|buffer| Self {
-            value: Value::new(device, dtype, len, Faults::default()).holding(Buffer::Cpu(buffer)),
-            layout: Layout::contiguous(shape),
-        }))
     }
 
     /// Like `apply`, with the result in the memory `order` given, or else row-major.
@@ -220,7 +187,11 @@ impl View {
         if dtype == self.dtype() {
             Ok(self.clone())
         } else {
-            Self::apply(Op::Cast, std::slice::from_ref(self), &self.layout.shape, dtype)
+            let shape = &self.layout.shape;
+            match Value::apply_directly(Op::Cast, [(&self.value, &self.layout)], self.layout.numel(), dtype) {
+                Some(value) => Ok(Self { value, layout: Layout::contiguous(shape) }),
+                None => Self::apply(Op::Cast, std::slice::from_ref(self), shape, dtype),
+            }
         }
     }
 

@@ -43,7 +43,7 @@ pub(crate) struct Value {
 }
 
 impl Value {
-    #[inline]
+    #[inline(always)]
     pub(super) fn new(device: &Device, dtype: DType, len: usize, faults: Faults) -> Self {
         Self {
             device: device.clone(),
@@ -59,13 +59,18 @@ impl Value {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn holding(self, buffer: Buffer) -> Arc<Self> {
         Arc::new(Self { buffer: buffer.into(), ..self })
     }
 
     pub(super) fn recipe(&self) -> Option<Arc<Recipe>> {
         if self.buffer.get().is_some() { None } else { self.recipe.lock().clone() }
+    }
+
+    /// Runs the work that is pending for it.
+    pub fn compute(self: &Arc<Self>) -> Result<()> {
+        self.force().map(drop)
     }
 
     /// Its buffer, computed now if need be.

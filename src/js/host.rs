@@ -46,6 +46,15 @@ pub(super) fn bytes(tensor: &Tensor) -> Result<Later<Uint8Array>> {
     later(tensor.read(Ok(()), |bytes| Ok(Uint8Array::from(bytes))))
 }
 
+/// On the CPU there is nothing to wait for, and JavaScript makes the promise more cheaply.
+pub(super) fn ready(tensor: &Tensor) -> Result<JsValue> {
+    if tensor.device().is_gpu() {
+        later(tensor.ready_async()).map(IntoJs::into_js)
+    } else {
+        tensor.compute().map(IntoJs::into_js)
+    }
+}
+
 /// Opens the GPU first if need be.
 pub(super) fn to_device(tensor: &Tensor, name: &str) -> Result<Later<Tensor>> {
     match runtime::device(name) {

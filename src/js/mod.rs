@@ -12,6 +12,7 @@ mod stack;
 mod table;
 
 use std::any::Any;
+use std::cell::Cell;
 use std::rc::Rc;
 
 use wasm_bindgen::prelude::*;
@@ -33,29 +34,42 @@ impl From<Tensor> for Handle {
 #[wasm_bindgen]
 pub struct Resource(Rc<dyn Any>);
 
-/// Runs an entry that gives one tensor.
+thread_local!(static FAILURE: Cell<JsValue> = const { Cell::new(JsValue::UNDEFINED) });
+
+/// Runs an entry that gives one tensor. A `Result` would cost an array on every call, so it gives nothing
+/// if the entry fails, and `takeFailure` then tells why.
 #[wasm_bindgen(js_name = callForTensor)]
-pub fn call_for_tensor(entry: usize) -> Result<Handle, JsValue> {
-    stack::with_args(|args| (table::entry(entry).run)(args))
-        .map(|output| output.into_tensor().into())
-        .map_err(failure)
+pub fn call_for_tensor(entry: usize) -> Option<Handle> {
+    run(entry).map(|output| output.into_tensor().into())
 }
 
-/// Runs any entry.
+/// Runs any entry. Only a failure, or an entry with no result, gives `undefined`.
 #[wasm_bindgen(js_name = callForValue)]
-pub fn call_for_value(entry: usize) -> Result<JsValue, JsValue> {
-    stack::with_args(|args| (table::entry(entry).run)(args)).map(Output::into_value).map_err(failure)
+pub fn call_for_value(entry: usize) -> JsValue {
+    run(entry).map_or(JsValue::UNDEFINED, Output::into_value)
+}
+
+/// What the last call failed with, if it did.
+#[wasm_bindgen(js_name = takeFailure)]
+pub fn take_failure() -> JsValue {
+    FAILURE.replace(JsValue::UNDEFINED)
+}
+
+fn run(entry: usize) -> Option<Output> {
+    stack::with_args(table::entry(entry).run).map_err(|error| FAILURE.set(failure(error))).ok()
 }
 
 /// Runs an elementwise entry, and stores its result in its first argument.
 #[wasm_bindgen(js_name = callInPlace)]
-pub fn call_in_place(entry: usize) -> Result<(), JsValue> {
+pub fn call_in_place(entry: usize) {
     let entry = table::entry(entry);
     let updated = stack::with_args(|args| {
         args::required::<&Tensor>(args, 0, "input")?
             .update(entry.name, (entry.run)(args).map(Output::into_tensor))
     });
-    updated.map(drop).map_err(failure)
+    if let Err(error) = updated {
+        FAILURE.set(failure(error));
+    }
 }
 
 /// The table, from which the build writes the functions, methods, types and reference.

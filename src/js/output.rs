@@ -192,5 +192,5 @@ pub(super) fn failure(error: Error) -> JsValue {
             ("cause", error.cause().into()),
         ])
     };
-    THROWN.take().unwrap_or_else(parts)
+    THROWN.take().filter(|thrown| !thrown.is_undefined()).unwrap_or_else(parts)
 }

@@ -31,10 +31,10 @@ fn push(arg: Arg) {
 /// Hands the arguments to `call`, which may call back into JavaScript, and then drops them.
 #[inline]
 pub(super) fn with_args<T>(call: impl FnOnce(&[Arg]) -> T) -> T {
-    let mut args = STACK.take();
+    let mut args = STACK.with_borrow_mut(std::mem::take);
     let result = call(&args);
     args.clear();
-    STACK.set(args);
+    STACK.with_borrow_mut(|stack| std::mem::swap(stack, &mut args));
     result
 }
 

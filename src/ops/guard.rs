@@ -4,6 +4,9 @@
 use crate::error::{Result, ensure, error};
 use crate::{DType, Tensor};
 
+/// How a user of this build asks for the dtype of indices.
+const INT64: &str = if cfg!(feature = "js") { "{ dtype: 'int64' }" } else { "DType::Int64" };
+
 impl Tensor {
     /// The same elements, on the condition that `valid` is true everywhere.
     pub(crate) fn provided(&self, op: &'static str, valid: &Self, cause: impl Into<String>) -> Result<Self> {
@@ -29,7 +32,7 @@ impl Tensor {
             dtype.is_integer(),
             DType,
             op,
-            "indices must be integers, not {dtype}; make them with dtype int64"
+            "indices must be integers, not {dtype}; make them with {INT64}"
         );
         let outside = move |index: i128| {
             error!(Index, op, "index {index} is out of range for dimension {dim} of size {size}")

@@ -3,10 +3,10 @@
 use std::borrow::Cow;
 
 use super::Operand;
-use crate::engine::View;
+use crate::engine::{Value, View};
 use crate::error::{Result, ensure, error};
 use crate::kernel::Op;
-use crate::layout::{Shape, broadcast_shapes};
+use crate::layout::{Layout, Shape, broadcast_shapes};
 use crate::{DType, Device, Tensor};
 
 /// Which dtypes an operation accepts, once its operands are promoted.
@@ -80,12 +80,19 @@ pub(crate) fn pointwise<const N: usize>(
 
 /// Makes every operand a tensor of the dtype to compute in, and returns the dtype of the result.
 fn unify(op: &'static str, takes: Takes, operands: &mut [Operand]) -> Result<DType> {
+    if let Some(first) = operands[0].tensor()
+        && operands.iter().all(|operand| {
+            operand
+                .tensor()
+                .is_some_and(|tensor| tensor.dtype() == first.dtype() && tensor.device() == first.device())
+        })
+        && takes.check(op, first.dtype())?.arithmetic() == first.dtype()
+    {
+        return Ok(first.dtype());
+    }
     let (dtype, device) = promote(op, operands)?;
     let dtype = takes.check(op, dtype)?;
     let wide = dtype.arithmetic();
-    if operands.iter().all(|operand| operand.tensor().is_some_and(|tensor| tensor.dtype() == wide)) {
-        return Ok(dtype);
-    }
     let device = device.ok_or_else(|| error!(Argument, op, "at least one operand must be a tensor"))?.clone();
     device.check_dtype(op, dtype)?;
     let of_numbers = if takes == Takes::Comparable { dtype } else { wide };
@@ -108,13 +115,29 @@ fn unify(op: &'static str, takes: Takes, operands: &mut [Operand]) -> Result<DTy
 impl Tensor {
     /// Applies a primitive with broadcasting, and records nothing. Operands must be on one device.
     pub(crate) fn primitive<const N: usize>(op: Op, operands: [&Self; N], dtype: DType) -> Result<Self> {
-        let mut shape = Shape::from_slice(operands[0].shape());
-        for operand in &operands[1..] {
-            if operand.ndim() > 0 && operand.shape() != &shape[..] {
-                shape = broadcast_shapes("broadcast", &shape, operand.shape())?;
-            }
+        let first = operands[0].shape();
+        if operands.iter().all(|operand| operand.ndim() == 0 || operand.shape().iter().eq(first)) {
+            return Self::apply(op, operands, first, dtype);
         }
-        View::apply(op, &operands.map(Self::snapshot), &shape, dtype).map(Self::new)
+        let shape = operands[1..].iter().try_fold(Shape::from_slice(first), |all, operand| {
+            broadcast_shapes("broadcast", &all, operand.shape())
+        })?;
+        Self::apply(op, operands, &shape, dtype)
+    }
+
+    #[inline(always)]
+    fn apply<const N: usize>(op: Op, operands: [&Self; N], shape: &[usize], dtype: DType) -> Result<Self> {
+        let values = operands.map(Self::value);
+        let direct = Value::apply_directly::<N>(
+            op,
+            std::array::from_fn(|n| (&*values[n], operands[n].layout())),
+            shape.iter().product(),
+            dtype,
+        );
+        Ok(Self::new(match direct {
+            Some(value) => View { value, layout: Layout::contiguous(shape) },
+            None => View::apply(op, &operands.map(Self::snapshot), shape, dtype)?,
+        }))
     }
 
     /// A primitive whose result has this tensor's dtype.

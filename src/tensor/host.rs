@@ -153,8 +153,7 @@ impl Tensor {
 
     /// Runs the work that is pending for it, without waiting for a GPU.
     pub(crate) fn compute(&self) -> Result<()> {
-        let value = self.0.storage.cell.lock().0.clone();
-        crate::engine::compute(&[value])
+        self.value().compute()
     }
 
     pub(crate) fn check_single(&self) -> Result<()> {

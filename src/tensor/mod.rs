@@ -12,7 +12,7 @@ use parking_lot::Mutex;
 
 pub(crate) use host::blocking;
 
-use crate::engine::{Cell, View};
+use crate::engine::{Cell, Value, View};
 use crate::layout::Layout;
 use crate::{DType, Device};
 use tape::Tape;
@@ -65,7 +65,13 @@ impl Tensor {
 
     /// Its elements as they are now. Later writes do not change them.
     pub(crate) fn snapshot(&self) -> View {
-        View { value: self.0.storage.cell.lock().0.clone(), layout: self.0.layout.clone() }
+        View { value: self.value(), layout: self.0.layout.clone() }
+    }
+
+    /// The whole of its storage, as it is now.
+    #[inline]
+    pub(crate) fn value(&self) -> Arc<Value> {
+        self.0.storage.cell.lock().0.clone()
     }
 
     pub(crate) fn layout(&self) -> &Layout {

@@ -11,7 +11,7 @@ use crate::cpu::walk::copy_matrix;
 use crate::kernel::maths::Real;
 
 /// Lines of the matrix read side by side, which keeps that many prefetch streams busy.
-const LINES: usize = 8;
+const LINES: usize = 4;
 /// Products summed in one go, before they join the total.
 const STRETCH: usize = 4096;
 
@@ -37,13 +37,15 @@ pub(super) fn multiply<T: Float>(a: ArrayView2<T>, b: ArrayView2<T>, c: ArrayVie
         |index: usize| lines.index_axis_move(ndarray::Axis(0), index).to_slice().expect("its stride is one");
     let (count, whole) = (lines.nrows(), lines.nrows() / LINES * LINES);
     with_simd!(simd => {
-        for first in (0..whole).step_by(LINES) {
-            let lines: [&[T]; LINES] = std::array::from_fn(|index| line(first + index));
-            if by_column { dots(simd, vector, lines, &mut output[first..]) } else { add_rows(simd, &vector[first..], lines, output) }
+        // Each stream reads one part of the matrix from end to end.
+        let apart = whole / LINES;
+        for first in 0..apart {
+            let lines: [&[T]; LINES] = std::array::from_fn(|index| line(first + index * apart));
+            if by_column { dots(simd, vector, lines, &mut output[first..], apart) } else { add_rows(simd, std::array::from_fn(|index| vector[first + index * apart]), lines, output) }
         }
         for index in whole..count {
             let lines = [line(index)];
-            if by_column { dots(simd, vector, lines, &mut output[index..]) } else { add_rows(simd, &vector[index..], lines, output) }
+            if by_column { dots(simd, vector, lines, &mut output[index..], 1) } else { add_rows(simd, [vector[index]], lines, output) }
         }
     });
     Ok(())
@@ -51,31 +53,41 @@ pub(super) fn multiply<T: Float>(a: ArrayView2<T>, b: ArrayView2<T>, c: ArrayVie
 
 /// Adds each of `rows` times its factor to `output`.
 #[inline(always)]
-fn add_rows<S: Simd, T: Float, const N: usize>(simd: S, factors: &[T], rows: [&[T]; N], output: &mut [T]) {
-    let (lanes, factors) = (Lanes::<S, T>::LEN, &factors[..N]);
+fn add_rows<S: Simd, T: Float, const N: usize>(simd: S, factors: [T; N], rows: [&[T]; N], output: &mut [T]) {
+    let lanes = Lanes::<S, T>::LEN;
     assert!(rows.iter().all(|row| row.len() == output.len()));
     let mut splats = [Lanes::splat(simd, T::zero()); N];
     splats.iter_mut().zip(factors).for_each(
         #[inline(always)]
-        |(splat, &factor)| *splat = Lanes::splat(simd, factor),
+        |(splat, factor)| *splat = Lanes::splat(simd, factor),
     );
-    let body = output.len() / lanes * lanes;
-    for (target, column) in output.chunks_exact_mut(lanes).zip((0..).step_by(lanes)) {
-        let mut sum = Lanes::splat(simd, T::zero());
-        for (row, splat) in rows.iter().zip(splats) {
-            // SAFETY: the rows are as long as `output`, which has a whole vector here.
-            sum = splat.mul_add(unsafe { Lanes::read(simd, row.as_ptr().add(column)) }, sum);
+    // A cache line of each row at a time.
+    let line = (64 / size_of::<T>()).max(lanes);
+    let body = output.len() / line * line;
+    for (targets, column) in output.chunks_exact_mut(line).zip((0..).step_by(line)) {
+        for (target, offset) in targets.chunks_exact_mut(lanes).zip((0..line).step_by(lanes)) {
+            let mut sum = Lanes::splat(simd, T::zero());
+            for (row, splat) in rows.iter().zip(splats) {
+                // SAFETY: the rows are as long as `output`, which has a whole vector here.
+                sum = splat.mul_add(unsafe { Lanes::read(simd, row.as_ptr().add(column + offset)) }, sum);
+            }
+            (sum + Lanes::load(simd, target)).store(target);
         }
-        (sum + Lanes::load(simd, target)).store(target);
     }
     for (target, column) in output[body..].iter_mut().zip(body..) {
-        *target += rows.iter().zip(factors).fold(T::zero(), |sum, (row, &factor)| sum + row[column] * factor);
+        *target += rows.iter().zip(factors).fold(T::zero(), |sum, (row, factor)| sum + row[column] * factor);
     }
 }
 
-/// Adds the dot product of `vector` with each of `columns` to its entry of `output`.
+/// Adds the dot product of `vector` with each of `columns` to its entry of `output`, which are `apart`.
 #[inline(always)]
-fn dots<S: Simd, T: Float, const N: usize>(simd: S, vector: &[T], columns: [&[T]; N], output: &mut [T]) {
+fn dots<S: Simd, T: Float, const N: usize>(
+    simd: S,
+    vector: &[T],
+    columns: [&[T]; N],
+    output: &mut [T],
+    apart: usize,
+) {
     let lanes = Lanes::<S, T>::LEN;
     assert!(columns.iter().all(|column| column.len() == vector.len()));
     for (stretch, start) in vector.chunks(STRETCH).zip((0..).step_by(STRETCH)) {
@@ -88,7 +100,7 @@ fn dots<S: Simd, T: Float, const N: usize>(simd: S, vector: &[T], columns: [&[T]
             }
         }
         let rest = start + stretch.len() / lanes * lanes..start + stretch.len();
-        for ((target, sum), column) in output.iter_mut().zip(sums).zip(columns) {
+        for ((target, sum), column) in output.iter_mut().step_by(apart).zip(sums).zip(columns) {
             *target += rest.clone().fold(sum.0.reduce_sum(), |sum, at| sum + vector[at] * column[at]);
         }
     }

@@ -31,7 +31,7 @@ entries! {
     /// A copy of its elements as row-major, little-endian bytes.
     #[method] bytes(input: &Tensor) => host::bytes(input);
     /// Computes it and waits for that, without copying it.
-    #[method] ready(input: &Tensor) => later(input.ready_async());
+    #[method] #[returns = "Promise<void>"] ready(input: &Tensor) => host::ready(input);
     #[internal] text(input: &Tensor) => later(input.to_string_async());
     equal(input: &Tensor, other: &Tensor) => later(input.equal_async(other));
     allclose(input: &Tensor, other: &Tensor, rtol: f64 [Tolerance], atol: f64 [Tolerance], equal_nan: bool [Tolerance]) => later(input.allclose_async(other, Tolerance { rtol, atol, equal_nan }));
