@@ -31,10 +31,10 @@ function ratioColumn(results: Results, title: string, peers: string[]): Column {
   const ratios = [...results.values()].map((row) => {
     const times = peers.flatMap((peer) => row.get(peer)?.median ?? []);
     const own = row.get(SUBJECT)?.median;
-    return own && times.length > 0 ? own / Math.min(...times) : undefined;
+    return own && times.length > 0 ? Math.min(...times) / own : undefined;
   });
   const mean = geometricMean(ratios.flatMap((ratio) => ratio ?? []));
-  return [`÷ ${title}`, ...[...ratios, mean].map((ratio) => ratio?.toFixed(2) ?? MISSING)];
+  return [`× ${title}`, ...[...ratios, mean].map((ratio) => ratio?.toFixed(2) ?? MISSING)];
 }
 
 /** A Markdown table, aligned so that it reads in a terminal too. */
@@ -57,7 +57,7 @@ export function report(results: Results, libraries: string[], ratioToEachPeer: b
     warm[0].push('geometric mean');
     warm.push(ratioColumn(results, 'best peer', peers));
     if (ratioToEachPeer) warm.push(...peers.map((peer) => ratioColumn(results, peer, [peer])));
-    notes.push(`÷ is ${SUBJECT}'s time over the peer's: below 1, ${SUBJECT} is faster.`);
+    notes.push(`× is the peer's time over ${SUBJECT}'s: above 1, ${SUBJECT} is faster.`);
   }
   return [table(warm), ...notes, table(first)].join('\n\n');
 }

@@ -1,4 +1,5 @@
 // Sorts each `span` keys of a row with a bitonic network. Ties go by position, which makes it stable.
+// Rows are padded with the greatest key, which is the identity of a minimum.
 
 var<workgroup> block_keys: array<Key, BLOCK>;
 var<workgroup> block_positions: array<u32, BLOCK>;
@@ -25,7 +26,7 @@ fn order_pair(low: u32, high: u32) {
 fn main(@builtin(workgroup_id) id: vec3u, @builtin(local_invocation_index) local: u32) {
     for (var slot = local; slot < BLOCK; slot += INVOCATIONS) {
         let at = locate(id, slot);
-        var key = Key(0xffffffffu);
+        var key = identity();
         if at.x < params.rows && at.y < params.len {
             key = value(at.x * params.len + at.y);
         }

@@ -1,8 +1,7 @@
 // What both passes of the merge sort share.
 
-// `vec2u` widens a 32-bit key by repeating it, which keeps its order.
 fn key_lt(a: Key, b: Key) -> bool {
-    return u64_lt(vec2u(a), vec2u(b));
+    return keys_lt(vec2u(a), vec2u(b), SIGNED);
 }
 
 // The last pass keeps only the positions in the window, and no keys.

@@ -130,7 +130,19 @@ impl Layout {
 
     /// Whether it reaches each of a storage's `len` elements exactly once, by forward steps.
     pub fn covers(&self, len: usize) -> bool {
-        self.is_identity(len) || (self.numel() == len && self.permute(&self.order()).is_identity(len))
+        self.numel() == len && (len == 0 || (self.offset == 0 && self.is_dense()))
+    }
+
+    /// Whether its elements are adjacent, in some order of the dimensions and by forward steps.
+    pub fn is_dense(&self) -> bool {
+        let (mut span, count) = (1, self.numel());
+        while span < count {
+            match self.dims().find(|&(size, stride)| size > 1 && stride == span as isize) {
+                Some((size, _)) => span *= size,
+                None => return false,
+            }
+        }
+        true
     }
 
     /// Whether some dimension repeats one element.

@@ -29,6 +29,14 @@ fn f32_select(otherwise: f32, then: f32, condition: bool) -> f32 {
 fn f32_max(a: f32, b: f32) -> f32 { return f32_select(b, a, is_nan(a) | f32_lt(b, a)); }
 fn f32_min(a: f32, b: f32) -> f32 { return f32_select(b, a, is_nan(a) | f32_lt(a, b)); }
 
+fn f32_sign(a: f32) -> f32 { return select(f32(sign(rank(a))), 0.0, is_nan(a)); }
+
+fn f32_lerp(start: f32, end: f32, weight: f32) -> f32 {
+    let near_start = f32_lt(f32_abs(weight), 0.5);
+    let share = select(pinned(weight - 1.0), weight, near_start);
+    return pinned(select(end, start, near_start) + pinned(share * pinned(end - pinned(start))));
+}
+
 // From 2^23 up, and for NaN and infinity, there is nothing to round.
 fn rounded(a: f32, whole: f32) -> f32 { return f32_select(f32_copysign(whole, a), a, magnitude(a) >= 0x4b000000u); }
 

@@ -31,6 +31,9 @@ fn i64_abs(a: vec2u) -> vec2u { return select(a, u64_neg(a), i32_negative(a.y));
 fn u64_lt(a: vec2u, b: vec2u) -> bool { return select(a.y < b.y, a.x < b.x, a.y == b.y); }
 fn i64_lt(a: vec2u, b: vec2u) -> bool { return select(i32_lt(a.y, b.y), a.x < b.x, a.y == b.y); }
 
+// For keys of either width: `vec2u` widens a word by repeating it, which keeps its order.
+fn keys_lt(a: vec2u, b: vec2u, with_sign: bool) -> bool { return select(u64_lt(a, b), i64_lt(a, b), with_sign); }
+
 fn wide_product(a: u32, b: u32) -> vec2u {
     let x = vec2u(a & 0xffffu, a >> 16u);
     let y = vec2u(b & 0xffffu, b >> 16u);

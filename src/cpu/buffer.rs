@@ -1,5 +1,7 @@
 //! Host memory for values. Large buffers are reused, because fresh pages cost as much as arithmetic.
 
+use std::cell::RefCell;
+
 use bytemuck::Pod;
 use parking_lot::Mutex;
 
@@ -9,8 +11,18 @@ use crate::memory::{Pool, Stats, Usage, size_class};
 /// Buffers end on a multiple of this many bytes, so that a loop may finish its last group of lanes.
 const PADDING: usize = 128;
 const CACHE_LINE: usize = 64;
-/// Below this, the allocator is quicker than the pool.
-const POOLED_FROM: usize = 2048;
+/// Up to this, buffers come in powers of two from a cache of the thread's own, which takes no lock.
+const SMALL: usize = 16 << 10;
+const SMALL_CLASSES: usize = (SMALL / PADDING).ilog2() as usize + 1;
+const KEPT_PER_CLASS: usize = 16;
+
+thread_local! {
+    static SPARE: RefCell<[Vec<Vec<u64>>; SMALL_CLASSES]> = const { RefCell::new([const { Vec::new() }; SMALL_CLASSES]) };
+}
+
+fn small_class(len: usize) -> usize {
+    len.div_ceil(PADDING).next_power_of_two().ilog2() as usize
+}
 
 static POOL: Mutex<Pool<Vec<u64>>> = Mutex::new(Pool::new());
 pub(crate) static USAGE: Usage = Usage::new();
@@ -34,13 +46,14 @@ impl Buffer {
     /// A buffer of `len` bytes, holding whatever it held before.
     #[inline]
     pub fn new(len: usize) -> Result<Self> {
-        let (words, skip) = if len < POOLED_FROM {
-            (vec![0; len.next_multiple_of(PADDING) / 8], 0)
+        let words = if len <= SMALL {
+            let class = small_class(len);
+            let spare = SPARE.try_with(|spare| spare.borrow_mut()[class].pop());
+            spare.ok().flatten().unwrap_or_else(|| vec![0; ((PADDING << class) + CACHE_LINE) / 8])
         } else {
-            let words = Self::large(size_class(len))?;
-            let address = words.as_ptr().addr();
-            (words, (address.next_multiple_of(CACHE_LINE) - address) / 8)
+            Self::large(size_class(len))?
         };
+        let skip = words.as_ptr().addr().wrapping_neg() % CACHE_LINE / 8;
         USAGE.acquire(len);
         Ok(Self { words, skip, len })
     }
@@ -97,9 +110,18 @@ impl Drop for Buffer {
     #[inline]
     fn drop(&mut self) {
         USAGE.release(self.len);
-        if self.len >= POOLED_FROM {
+        let words = std::mem::take(&mut self.words);
+        if self.len <= SMALL {
+            // While the thread is ending there is no cache, and the words are simply freed.
+            let _ = SPARE.try_with(|spare| {
+                let spare = &mut spare.borrow_mut()[small_class(self.len)];
+                if spare.len() < KEPT_PER_CLASS {
+                    spare.push(words);
+                }
+            });
+        } else {
             let mut pool = POOL.lock();
-            pool.put(size_class(self.len), std::mem::take(&mut self.words));
+            pool.put(size_class(self.len), words);
             while pool.evict_surplus(&USAGE).is_some() {}
         }
     }

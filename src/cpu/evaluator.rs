@@ -7,6 +7,7 @@ use super::Buffer;
 use super::loops::{self, Block, GROUP, Loop, Stream};
 use super::reader::Reader;
 use super::simd::with_word;
+use super::walk::fill;
 use crate::Result;
 use crate::kernel::{Expression, Reg, Source, Step};
 
@@ -196,7 +197,7 @@ impl<'a> Evaluator<'a> {
             // SAFETY: a uniform stream holds one group.
             let value = unsafe { stream.start.cast::<Word>().read() };
             let slot = &mut self.scratch.elements_mut::<Word>()[slot / size..][..count];
-            slot.fill(value);
+            fill(slot, value);
             bytemuck::cast_slice(slot)
         })
     }
@@ -243,7 +244,10 @@ impl<'a> Evaluator<'a> {
             self.evaluate(start + done, len, &mut targets);
             for (result, target) in targets.iter_mut().enumerate() {
                 let stream = self.streams[usize::from(results[result])];
-                if stream.step == 0 || stream.start != target.as_ptr() {
+                if stream.step == 0 {
+                    // SAFETY: a uniform stream holds one group.
+                    with_word!(sizes[result], Word => fill(bytemuck::cast_slice_mut(target), unsafe { stream.start.cast::<Word>().read() }));
+                } else if stream.start != target.as_ptr() {
                     target.copy_from_slice(self.result(result, len));
                 }
             }

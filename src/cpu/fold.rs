@@ -34,8 +34,9 @@ impl<T: Pod, F: Combine<T>> Folder<T, F> {
         let ((totals, last_totals), (values, last_values)) =
             (totals[..len].as_chunks_mut::<16>(), values[..len].as_chunks::<16>());
         with_simd!(_simd => {
-            for (totals, &values) in totals.iter_mut().zip(values) {
-                self.pairwise(totals, &values);
+            for group in one_by_one(totals.len().min(values.len())) {
+                let values = values[group];
+                self.pairwise(&mut totals[group], &values);
             }
             self.pairwise(last_totals, last_values);
         });
@@ -65,7 +66,7 @@ impl<T: Pod, F: Combine<T>> Folder<T, F> {
     fn in_lanes<const LANES: usize>(self, values: &[T]) -> T {
         let (groups, rest) = values.as_chunks::<LANES>();
         let mut totals = groups[0];
-        for group in &groups[1..] {
+        for group in one_by_one(groups.len() - 1).map(|group| &groups[group + 1]) {
             for lane in 0..LANES {
                 totals[lane] = (self.combine)(totals[lane], group[lane]);
             }
@@ -83,6 +84,14 @@ impl<T: Pod, F: Combine<T>> Folder<T, F> {
     }
 }
 
+/// The numbers below `count`, by a step that the compiler cannot see. Each turn of such a loop is already a
+/// vector, and it would otherwise vectorise across the turns, with gathers.
+#[inline(always)]
+fn one_by_one(count: usize) -> impl Iterator<Item = usize> {
+    let step = if cfg!(target_family = "wasm") { 1 } else { std::hint::black_box(1) };
+    std::iter::successors(Some(0), move |index| Some(index + step)).take_while(move |&index| index < count)
+}
+
 /// Runs `$body` with the [`Folder`] for a fold and one of its accumulator dtypes.
 macro_rules! with_folder {
     ($fold:expr, $dtype:expr, $folder:ident => $body:expr) => {
@@ -97,14 +106,14 @@ macro_rules! with_folder {
             Max Int32 i32::max,
             Max Int64 i64::max,
             Max UInt64 u64::max,
-            Max Float32 |a: f32, b: f32| if b.is_nan() | (b > a) { b } else { a },
-            Max Float64 |a: f64, b: f64| if b.is_nan() | (b > a) { b } else { a },
+            Max Float32 |a: f32, b: f32| f32::from_bits(if b > a { b } else { a }.to_bits() | u32::from(b.is_nan()).wrapping_neg()),
+            Max Float64 |a: f64, b: f64| f64::from_bits(if b > a { b } else { a }.to_bits() | u64::from(b.is_nan()).wrapping_neg()),
             Min Bool |a: u8, b| a & b,
             Min Int32 i32::min,
             Min Int64 i64::min,
             Min UInt64 u64::min,
-            Min Float32 |a: f32, b: f32| if b.is_nan() | (b < a) { b } else { a },
-            Min Float64 |a: f64, b: f64| if b.is_nan() | (b < a) { b } else { a }
+            Min Float32 |a: f32, b: f32| f32::from_bits(if b < a { b } else { a }.to_bits() | u32::from(b.is_nan()).wrapping_neg()),
+            Min Float64 |a: f64, b: f64| f64::from_bits(if b < a { b } else { a }.to_bits() | u64::from(b.is_nan()).wrapping_neg())
         )
     };
     ($fold:expr, $dtype:expr, $folder:ident => $body:expr; $($kind:ident $type:ident $combine:expr),*) => {

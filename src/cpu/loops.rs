@@ -172,10 +172,20 @@ macro_rules! scalar {
 }
 
 macro_rules! float {
-    ($op:expr, $T:ty, $remainder:expr) => {
+    ($op:expr, $T:ty, $I:ty, $remainder:expr) => {
         match $op {
             Op::Neg => each!(|a: $T| -a),
             Op::Abs => each!(|a: $T| a.abs()),
+            Op::Sign => each!(|a: $T| if a.abs() > 0.0 { <$T>::copysign(1.0, a) } else { 0.0 }),
+            Op::Key => each!(|a: $T| {
+                let magnitude = a.abs().to_bits() as $I;
+                let key = if a < 0.0 { -magnitude } else { magnitude };
+                if a.is_nan() { <$I>::MAX } else { key }
+            }),
+            Op::Lerp => each!(|start: $T, end: $T, weight: $T| {
+                let (base, share) = if weight.abs() < 0.5 { (start, weight) } else { (end, weight - 1.0) };
+                base + share * (end - start)
+            }),
             Op::Sqrt => each!(|a: $T| a.sqrt()),
             Op::Floor => each!(|a: $T| a.floor()),
             Op::Ceil => each!(|a: $T| a.ceil()),
@@ -216,9 +226,9 @@ pub(super) fn select(op: Op, operand: DType, result: DType) -> Loop {
         (_, DType::UInt64) => integer!(op, u64, u64),
         (_, DType::Int64) => integer!(op, i64, u64),
         (_, DType::Float32) => {
-            float!(op, f32, groups!(_simd, |a: f32, b: f32, _c: (), output| remainder(a, b, output)))
+            float!(op, f32, i32, groups!(_simd, |a: f32, b: f32, _c: (), output| remainder(a, b, output)))
         }
-        (_, DType::Float64) => float!(op, f64, scalar!(|a: f64, b| a % b)),
+        (_, DType::Float64) => float!(op, f64, i64, scalar!(|a: f64, b| a % b)),
         (_, DType::Float16 | DType::BFloat16) => unreachable!("halves compute in float32"),
     }
 }
@@ -411,7 +421,7 @@ impl Direct<'_> {
 pub(crate) fn apply_directly(op: Op, operands: &[Direct], len: usize, dtype: DType) -> Option<Buffer> {
     let groups = len.div_ceil(GROUP);
     let mut constants = [MaybeUninit::<[u64; GROUP]>::uninit(); 3];
-    // Only a selection reads the third.
+    // Only a primitive of three operands reads the third.
     let mut streams = [Stream { start: std::ptr::dangling::<u64>().cast(), step: 0 }; 3];
     let mut last = dtype;
     for ((operand, stream), constant) in operands.iter().zip(&mut streams).zip(&mut constants) {

@@ -4,7 +4,7 @@ use smallvec::SmallVec;
 
 use super::evaluator::{BLOCK, Job};
 use super::simd::with_word;
-use super::walk::{for_each_run, scatter};
+use super::walk::{address, for_each_run, scatter};
 use super::{Buffer, parallel};
 use crate::Result;
 
@@ -39,10 +39,15 @@ pub(super) fn write(job: Job, access: u16, output: &mut Buffer) -> Result<()> {
         evaluator.fill(0, &mut [&mut output.elements_mut()[access.offset * size..][..len * size]]);
         return Ok(());
     }
-    let stride = access.strides[shape.len() - 1];
+    let (row, stride) = (shape[shape.len() - 1], access.strides[shape.len() - 1]);
     with_word!(size, Word => {
         let target = output.elements_mut::<Word>();
         for (start, count) in evaluator.blocks(0, len) {
+            if stride == 1 && start % row + count <= row {
+                let run = &mut target[address(shape, &access.strides, access.offset, start)..][..count];
+                evaluator.fill(start, &mut [bytemuck::cast_slice_mut(run)]);
+                continue;
+            }
             let values = evaluator.values(start, count);
             for_each_run(shape, access, start, count, |run| {
                 scatter(&values[run.done..][..run.len], target, run.address, stride);

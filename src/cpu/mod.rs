@@ -12,6 +12,7 @@ mod parallel;
 mod reader;
 mod reduce;
 mod scan;
+mod search;
 mod simd;
 mod softmax;
 mod sort;
@@ -23,6 +24,7 @@ use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 pub(crate) use buffer::{Buffer, USAGE, empty_cache};
 pub(crate) use loops::{Direct, apply_directly};
 pub(crate) use parallel::threads;
+pub(crate) use reduce::integer_range;
 pub(crate) use simd::instruction_set;
 
 use crate::kernel::{Kernel, Routine};
@@ -51,6 +53,9 @@ pub(crate) fn run(
         Routine::Scan(fold, axis) => scan::run(job, fold, axis, outputs[0]),
         Routine::Softmax { len, log } => softmax::run(job, len, log, outputs[0]),
         Routine::Sort { len, ref window } => sort::run(job, len, window, outputs[0]),
+        Routine::Search { len, per_row, right } => {
+            search::run(job, len, per_row, right, operands[0], outputs[0])
+        }
         Routine::Take { run, last, dtype } => index::take(job, run, last, dtype, operands[0], outputs[0]),
         Routine::Put { run, last, fold, .. } => index::put(job, run, last, fold, operands[0], outputs[0]),
     }

@@ -5,9 +5,10 @@ use bytemuck::Pod;
 
 use super::evaluator::{BLOCK, Evaluator, Job};
 use super::fold::{Combine, Folder, with_folder};
+use super::simd::with_simd;
 use super::{Buffer, parallel};
-use crate::Result;
 use crate::kernel::{Axis, Expression, Fold};
+use crate::{DType, Result};
 
 /// The blocks in a segment of a row.
 const ROW_SEGMENT: usize = 32;
@@ -105,4 +106,13 @@ fn columns<T: Pod>(
         }
         (first, totals) = (first + run.len(), rest);
     }
+}
+
+/// The least and greatest element of an int32 or int64 buffer.
+pub(crate) fn integer_range(buffer: &Buffer, dtype: DType) -> (i64, i64) {
+    let widen = |(least, greatest): (i64, i64), element: i64| (least.min(element), greatest.max(element));
+    with_simd!(_simd => match dtype {
+        DType::Int32 => buffer.elements::<i32>().iter().map(|&element| element.into()).fold((i64::MAX, i64::MIN), widen),
+        _ => buffer.elements::<i64>().iter().copied().fold((i64::MAX, i64::MIN), widen),
+    })
 }

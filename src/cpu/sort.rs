@@ -1,4 +1,4 @@
-//! Stable sorting of unsigned keys: radix for long rows, comparisons for short rows and narrow windows.
+//! Stable sorting of integer keys: radix for long rows, comparisons for short rows and narrow windows.
 
 use std::ops::Range;
 
@@ -11,7 +11,8 @@ use crate::{DType, Result};
 /// A key with its position. Items compare by key and then by position, so no two are equal.
 trait Item: Pod + Ord {
     type Key: Pod;
-    fn new(key: Self::Key, position: usize) -> Self;
+    /// Flipping the sign bit makes a signed key order as an unsigned one.
+    fn new(key: Self::Key, signed: bool, position: usize) -> Self;
     fn key(self) -> u64;
     fn position(self) -> i32;
 }
@@ -19,8 +20,8 @@ trait Item: Pod + Ord {
 impl Item for u64 {
     type Key = u32;
 
-    fn new(key: u32, position: usize) -> Self {
-        u64::from(key) << 32 | position as u64
+    fn new(key: u32, signed: bool, position: usize) -> Self {
+        u64::from(key ^ u32::from(signed) << 31) << 32 | position as u64
     }
 
     fn key(self) -> u64 {
@@ -35,8 +36,8 @@ impl Item for u64 {
 impl Item for [u64; 2] {
     type Key = u64;
 
-    fn new(key: u64, position: usize) -> Self {
-        [key, position as u64]
+    fn new(key: u64, signed: bool, position: usize) -> Self {
+        [key ^ u64::from(signed) << 63, position as u64]
     }
 
     fn key(self) -> u64 {
@@ -50,12 +51,13 @@ impl Item for [u64; 2] {
 
 pub(super) fn run(job: Job, len: usize, window: &Range<usize>, output: &mut Buffer) -> Result<()> {
     match job.expression.dtype() {
-        DType::UInt64 => rows::<[u64; 2]>(job, len, window, output),
+        DType::Int64 | DType::UInt64 => rows::<[u64; 2]>(job, len, window, output),
         _ => rows::<u64>(job, len, window, output),
     }
 }
 
 fn rows<I: Item>(job: Job, len: usize, window: &Range<usize>, output: &mut Buffer) -> Result<()> {
+    let signed = job.expression.dtype().is_signed();
     let by_radix = window.len() >= 256 && window.len() >= len / 4;
     parallel::split(
         output.elements_mut::<i32>(),
@@ -70,7 +72,7 @@ fn rows<I: Item>(job: Job, len: usize, window: &Range<usize>, output: &mut Buffe
                 for (done, count) in evaluator.blocks(row * len, len) {
                     let keys = evaluator.values(row * len + done, count);
                     for ((item, &key), position) in items[done..].iter_mut().zip(keys).zip(done..) {
-                        *item = I::new(key, position);
+                        *item = I::new(key, signed, position);
                     }
                 }
                 let sorted = match len {

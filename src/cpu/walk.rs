@@ -66,6 +66,10 @@ pub(super) fn for_each_run(
 /// Runs shorter than this are copied by element, since a call to `memcpy` would cost more.
 const SHORT: usize = 16;
 
+pub(super) fn fill<W: Pod>(target: &mut [W], value: W) {
+    with_simd!(_simd => target.fill(value));
+}
+
 /// Fills `target` with the elements of `source` that are `stride` apart from `address`.
 #[inline(always)]
 pub(super) fn gather<W: Pod>(source: &[W], address: usize, stride: isize, target: &mut [W]) {

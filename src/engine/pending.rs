@@ -6,7 +6,6 @@ use std::sync::{Arc, Weak};
 
 use smallvec::SmallVec;
 
-use super::direct::SMALL;
 use super::fault::Faults;
 use super::value::{Known, Value, View};
 use crate::kernel::{Matmul, Op};
@@ -176,10 +175,6 @@ impl View {
         });
         let recipe = Arc::new(Recipe::Apply(Apply::new(op, arranged.collect())?));
         let value = value.defer(&recipe, operands.iter().map(|view| &view.value));
-        drop(recipe);
-        if value.len <= SMALL && !device.is_gpu() {
-            value.force()?;
-        }
         Ok(Self { value, layout })
     }
 
@@ -188,8 +183,8 @@ impl View {
             Ok(self.clone())
         } else {
             let shape = &self.layout.shape;
-            match Value::apply_directly(Op::Cast, [(&self.value, &self.layout)], self.layout.numel(), dtype) {
-                Some(value) => Ok(Self { value, layout: Layout::contiguous(shape) }),
+            match Self::apply_directly(Op::Cast, [(&self.value, &self.layout)], shape, dtype) {
+                Some(view) => Ok(view),
                 None => Self::apply(Op::Cast, std::slice::from_ref(self), shape, dtype),
             }
         }

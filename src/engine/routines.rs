@@ -77,11 +77,25 @@ impl View {
         self.produce(routine, None, self.dtype(), Layout::contiguous(&self.layout.shape))
     }
 
-    /// The int32 positions of the uint32 or uint64 keys that a stable sort of the last dimension leaves in `window`.
+    /// The int32 positions of the integer keys of 32 or 64 bits that a stable sort of the last dimension leaves in `window`.
     pub fn sort(&self, window: Range<usize>) -> Result<Self> {
         let mut shape = self.layout.shape.clone();
         let len = std::mem::replace(&mut shape[self.layout.rank() - 1], window.len());
         self.produce(Routine::Sort { len, window }, None, DType::Int32, Layout::contiguous(&shape))
+    }
+
+    /// Where each of these keys would go in the last dimension of `sorted`, which is a vector or has the same rows.
+    pub fn search(&self, sorted: &Self, right: bool) -> Result<Self> {
+        let (len, layout) =
+            (sorted.layout.shape[sorted.layout.rank() - 1], Layout::contiguous(&self.layout.shape));
+        let per_row =
+            if sorted.layout.rank() == 1 { layout.numel() } else { layout.shape[layout.rank() - 1] };
+        self.produce(
+            Routine::Search { len, per_row, right },
+            Some(&sorted.packed(None)?.value),
+            DType::Int64,
+            layout,
+        )
     }
 
     /// The `run` elements of `source` from each of these int32 addresses, along a new last dimension.

@@ -21,8 +21,6 @@ pub(super) enum Known {
     Constant(u64),
     /// Each element is its own position.
     Positions,
-    /// The least and greatest element.
-    Range(i64, i64),
 }
 
 pub(crate) struct Value {
@@ -30,6 +28,8 @@ pub(crate) struct Value {
     pub dtype: DType,
     pub len: usize,
     pub(super) known: Known,
+    /// The least and greatest of its int32 or int64 elements, once the host has seen them.
+    pub(super) range: OnceLock<(i64, i64)>,
     pub(super) buffer: OnceLock<Buffer>,
     /// Dropped once the buffer is there, which releases its inputs.
     pub(super) recipe: Mutex<Option<Arc<Recipe>>>,
@@ -50,6 +50,7 @@ impl Value {
             dtype,
             len,
             known: Known::Nothing,
+            range: OnceLock::new(),
             buffer: OnceLock::new(),
             recipe: Mutex::new(None),
             faults,
@@ -113,22 +114,14 @@ impl View {
         let layout = Layout::contiguous(shape);
         let mut host = cpu::Buffer::for_elements(layout.numel(), dtype.size())?;
         fill(host.elements_mut())?;
-        let range = |values: &mut dyn Iterator<Item = i64>| {
-            let (least, greatest) =
-                values.fold((i64::MAX, i64::MIN), |(low, high), n| (low.min(n), high.max(n)));
-            Known::Range(least, greatest)
-        };
-        let known = match dtype {
-            DType::Bool => {
-                host.elements_mut::<u8>().iter_mut().for_each(|byte| *byte = u8::from(*byte != 0));
-                Known::Nothing
-            }
-            // The GPU can only report a bad index later, so it pays to remember what the host saw.
-            DType::Int32 if device.is_gpu() => range(&mut host.elements::<i32>().iter().map(|&n| n.into())),
-            DType::Int64 if device.is_gpu() => range(&mut host.elements::<i64>().iter().copied()),
-            _ => Known::Nothing,
-        };
-        let value = Value { known, ..Value::new(device, dtype, layout.numel(), Faults::default()) };
+        if dtype == DType::Bool {
+            host.elements_mut::<u8>().iter_mut().for_each(|byte| *byte = u8::from(*byte != 0));
+        }
+        let value = Value::new(device, dtype, layout.numel(), Faults::default());
+        // The GPU can only report a bad index later, so it pays to remember what the host saw.
+        if device.is_gpu() && matches!(dtype, DType::Int32 | DType::Int64) {
+            value.range.get_or_init(|| cpu::integer_range(&host, dtype));
+        }
         Ok(Self { value: value.holding(device.adopt(host)?), layout })
     }
 
@@ -147,14 +140,20 @@ impl View {
     /// Bounds on its integers, where they are known without a read, and whether both are reached.
     pub fn known_range(&self) -> Option<(RangeInclusive<i64>, bool)> {
         match self.value.known {
-            Known::Range(least, greatest) => {
-                Some((least..=greatest, self.layout.unbroadcast().covers(self.value.len)))
-            }
             Known::Constant(bits) if self.dtype().is_integer() && self.dtype() != DType::UInt64 => {
                 let only = Scalar::from_bytes(&bits.to_le_bytes(), self.dtype()).to_i128() as i64;
                 Some((only..=only, true))
             }
-            _ => None,
+            _ => {
+                let Value { range, buffer, dtype, len, .. } = &*self.value;
+                let whole = self.layout.covers(*len) || self.layout.unbroadcast().covers(*len);
+                if let (true, Some(Buffer::Cpu(host)), DType::Int32 | DType::Int64) =
+                    (whole, buffer.get(), dtype)
+                {
+                    range.get_or_init(|| cpu::integer_range(host, *dtype));
+                }
+                range.get().map(|&(least, greatest)| (least..=greatest, whole))
+            }
         }
     }
 }

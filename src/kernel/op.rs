@@ -12,6 +12,10 @@ pub(crate) enum Op {
     Bitcast,
     Neg,
     Abs,
+    /// Of a float: -1, 0 or 1, and 0 for NaN.
+    Sign,
+    /// Of a float: a signed integer of its size that orders as it does, with one zero and NaN last.
+    Key,
     Sqrt,
     Floor,
     Ceil,
@@ -43,6 +47,8 @@ pub(crate) enum Op {
     Ne,
     Lt,
     Le,
+    /// From the first float towards the second by the third, exactly at both ends.
+    Lerp,
     /// A bool picks the second or third operand, which may be halves.
     Select,
     /// 64 random bits from a uint64 key and counter, by Threefry-2x32 with 20 rounds.
@@ -54,8 +60,8 @@ impl Op {
     pub fn arity(self) -> usize {
         use Op::*;
         match self {
-            Cast | Bitcast | Neg | Abs | Sqrt | Floor | Ceil | Round | Trunc => 1,
-            Select => 3,
+            Cast | Bitcast | Neg | Abs | Sign | Key | Sqrt | Floor | Ceil | Round | Trunc => 1,
+            Lerp | Select => 3,
             Function(function) => function.arity(),
             _ => 2,
         }

@@ -49,8 +49,11 @@ pub(crate) enum Routine {
     Scan(Fold, Axis),
     /// The softmax, or its logarithm, of each row of `len`.
     Softmax { len: usize, log: bool },
-    /// Sorts each row of `len` uint32 or uint64 keys stably, and gives the int32 positions that end in `window`.
+    /// Sorts each row of `len` integer keys of 32 or 64 bits stably, and gives the int32 positions that end in `window`.
     Sort { len: usize, window: Range<usize> },
+    /// For each such key, the int64 count of those in its row of the operand that are less, or with `right`
+    /// not greater. The operand has sorted rows of `len`, and each `per_row` keys share one.
+    Search { len: usize, per_row: usize, right: bool },
     /// For each int32 address, copies `run` elements of the operand from there. Addresses are held to at
     /// most `last`: a bad index is reported apart, and must not stray meanwhile.
     Take { run: usize, last: usize, dtype: DType },
@@ -69,6 +72,7 @@ impl Routine {
             Self::Scan(..) => "scan",
             Self::Softmax { .. } => "softmax",
             Self::Sort { .. } => "sort",
+            Self::Search { .. } => "search",
             Self::Take { .. } => "take",
             Self::Put { .. } => "put",
         }

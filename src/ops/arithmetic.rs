@@ -99,8 +99,11 @@ impl Tensor {
     /// -1, 0 or 1 by the sign, and 0 for NaN.
     pub fn sign(&self) -> Result<Self> {
         pointwise("sign", Takes::Any, [self.into()], |[x]| {
-            let [above, below] = [x.gt(0)?.to(x.dtype())?, x.lt(0)?.to(x.dtype())?];
-            above.binary(Op::Sub, &below)?.flat("sign", [x])
+            if x.dtype().is_float() {
+                x.unary(Op::Sign)?.flat("sign", [x])
+            } else {
+                x.clamp(x.constant(-i32::from(x.dtype().is_signed())), x.constant(1))
+            }
         })
     }
 
@@ -129,22 +132,19 @@ impl Tensor {
 
     /// `input + weight * (end - input)`, exact at both ends.
     pub fn lerp<'a, 'b>(&self, end: impl Into<Operand<'a>>, weight: impl Into<Operand<'b>>) -> Result<Self> {
-        let weight = weight.into();
-        let near_start = weight.scalar().map(|weight| weight.to_f64().abs() < 0.5);
-        pointwise("lerp", Takes::Floats, [self.into(), end.into(), weight], |[start, end, weight]| {
-            let span = (end - start)?;
-            let (from_start, from_end) = (|| start + weight * &span, || end + (weight - 1) * &span);
-            match near_start {
-                Some(near_start) => {
-                    if near_start {
-                        from_start()
-                    } else {
-                        from_end()
-                    }
-                }
-                None => weight.abs()?.lt(0.5)?.choose(from_start(), from_end()),
-            }
-        })
+        pointwise(
+            "lerp",
+            Takes::Floats,
+            [self.into(), end.into(), weight.into()],
+            |all @ [start, end, weight]| {
+                Self::primitive(Op::Lerp, all, start.dtype())?
+                    .record("lerp")
+                    .wrt(start, [weight], |g, [weight]| g * (1 - weight))
+                    .wrt(end, [weight], |g, [weight]| g * weight)
+                    .wrt(weight, [start, end], |g, [start, end]| g * (end - start))
+                    .finish()
+            },
+        )
     }
 
     /// `input + value * tensor1 * tensor2`.

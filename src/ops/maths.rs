@@ -89,8 +89,7 @@ impl Tensor {
     /// `log(exp(input) + exp(other))`, without overflow.
     pub fn logaddexp<'a>(&self, other: impl Into<Operand<'a>>) -> Result<Self> {
         pointwise("logaddexp", Takes::Floats, [self.into(), other.into()], |[a, b]| {
-            // Equal infinities have no difference.
-            let y = no_grad(|| a.maximum(b)? + a.eq(b)?.choose(0, (a - b)?.abs()?.neg())?.exp()?.log1p())?;
+            let y = a.binary(Op::Function(Logaddexp), b)?;
             let share = |g: &Self, [own, other]: [&Self; 2]| g * (own - other)?.sigmoid();
             y.record("logaddexp").wrt(a, [a, b], share).wrt(b, [b, a], share).finish()
         })
@@ -98,7 +97,7 @@ impl Tensor {
 
     /// `1 / (1 + exp(-input))`.
     pub fn sigmoid(&self) -> Result<Self> {
-        self.smooth("sigmoid", |x| (x.neg()?.exp()? + 1)?.reciprocal(), Output(|g, y| g * (1 - y) * y))
+        self.function(Sigmoid, Output(|g, y| g * (1 - y) * y))
     }
 
     /// The sine.

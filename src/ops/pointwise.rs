@@ -3,10 +3,10 @@
 use std::borrow::Cow;
 
 use super::Operand;
-use crate::engine::{Value, View};
+use crate::engine::View;
 use crate::error::{Result, ensure, error};
 use crate::kernel::Op;
-use crate::layout::{Layout, Shape, broadcast_shapes};
+use crate::layout::{Shape, broadcast_shapes};
 use crate::{DType, Device, Tensor};
 
 /// Which dtypes an operation accepts, once its operands are promoted.
@@ -128,14 +128,14 @@ impl Tensor {
     #[inline(always)]
     fn apply<const N: usize>(op: Op, operands: [&Self; N], shape: &[usize], dtype: DType) -> Result<Self> {
         let values = operands.map(Self::value);
-        let direct = Value::apply_directly::<N>(
+        let direct = View::apply_directly::<N>(
             op,
             std::array::from_fn(|n| (&*values[n], operands[n].layout())),
-            shape.iter().product(),
+            shape,
             dtype,
         );
         Ok(Self::new(match direct {
-            Some(value) => View { value, layout: Layout::contiguous(shape) },
+            Some(view) => view,
             None => View::apply(op, &operands.map(Self::snapshot), shape, dtype)?,
         }))
     }

@@ -3,7 +3,10 @@
 use std::ops::Range;
 
 use super::{Operand, Takes};
+use crate::engine::View;
 use crate::error::{Result, ensure, named};
+use crate::kernel::Op;
+use crate::layout::{Order, inverse};
 use crate::{DType, Tensor};
 
 /// The options of [`Tensor::sort`]. A dimension converts to it.
@@ -45,15 +48,11 @@ impl Default for TopK {
 impl Tensor {
     /// Integers of 32 or 64 bits in the same order as the elements, with NaN last and one zero.
     fn sort_keys(&self) -> Result<Self> {
-        let x = self.detach();
-        if !x.dtype().is_float() {
-            return if x.dtype().size() < 4 { x.to(DType::Int32) } else { Ok(x) };
+        match self.dtype() {
+            DType::Float64 => Self::primitive(Op::Key, [self], DType::Int64),
+            dtype if dtype.is_float() => Self::primitive(Op::Key, [&self.to(DType::Float32)?], DType::Int32),
+            dtype => self.to(if dtype.size() < 4 { DType::Int32 } else { dtype }),
         }
-        let x = x.to(x.dtype().arithmetic())?;
-        let dtype = if x.dtype() == DType::Float64 { DType::Int64 } else { DType::Int32 };
-        let (bits, greatest) = (x.bitcast(dtype)?, dtype.integer_range().1);
-        let magnitude = (&bits & greatest)?;
-        x.isnan()?.choose(greatest, bits.lt(0)?.choose(-&magnitude, &magnitude))
     }
 
     /// The int32 positions along `dim` that a stable sort leaves in `window`.
@@ -63,10 +62,12 @@ impl Tensor {
         descending: bool,
         window: Range<usize>,
     ) -> Result<Self> {
-        let keys = self.movedim(dim as isize, -1)?.sort_keys()?;
-        let (least, dtype) = (keys.dtype().integer_range().0, keys.dtype().unsigned());
-        let keys = (keys.bitcast(dtype)? ^ if descending { !least } else { least })?;
-        Self::new(keys.snapshot().sort(window)?).movedim(-1, dim as isize)
+        let mut order: Order = (0..self.ndim()).filter(|&other| other != dim).collect();
+        order.push(dim);
+        let keys = self.sort_keys()?;
+        let keys = if descending { keys.bitwise_not()? } else { keys }.snapshot();
+        let positions = View { layout: keys.layout.permute(&order), ..keys }.sort(window)?;
+        Ok(Self::new(View { layout: positions.layout.permute(&inverse(&order)), ..positions }))
     }
 
     /// The first `count` elements in sorted order, or else all, and their positions.
@@ -123,21 +124,8 @@ impl Tensor {
         let fits = last == 0 || (own.len() == given.len() && own[..last] == given[..last]);
         ensure!(fits, Shape, OP, "shapes {own:?} and {given:?} must agree in all but the last dimension");
         super::pointwise(OP, Takes::Any, [self.into(), values], |[sorted, values]| {
-            let (keys, values) = (
-                sorted.sort_keys()?,
-                if last == 0 { values.flattened()? } else { values.clone() }.sort_keys()?,
-            );
-            // The answer lies between `base` and `base + span`. Every value takes the same steps.
-            let (mut base, mut span) = (values.zeros_like(DType::Int32)?, own[last]);
-            while span > 0 {
-                let step = span.div_ceil(2);
-                let probe = keys.pick_along(OP, last, &(&base + (step - 1))?, false)?;
-                let passed = if right { probe.le(&values) } else { probe.lt(&values) }?;
-                base = passed.choose(&base + step, &base)?;
-                base.compute()?;
-                span /= 2;
-            }
-            base.to(DType::Int64)?.reshaped(given)
+            let found = values.sort_keys()?.snapshot().search(&sorted.sort_keys()?.snapshot(), right)?;
+            Ok(Self::new(found))
         })
     }
 }

@@ -20,7 +20,7 @@ impl Gpu {
     pub fn reserved_bindings(routine: &Routine) -> usize {
         match routine {
             Routine::Map | Routine::Write { .. } | Routine::Reduce(..) | Routine::Softmax { .. } => 0,
-            Routine::Scan(..) | Routine::Sort { .. } | Routine::Take { .. } => 1,
+            Routine::Scan(..) | Routine::Sort { .. } | Routine::Search { .. } | Routine::Take { .. } => 1,
             Routine::Matmul(_) => 2,
             Routine::Put { .. } => 3,
         }
@@ -43,6 +43,9 @@ impl Gpu {
             Routine::Scan(fold, axis) => fold::scan(self, job, fold, axis, outputs[0]),
             Routine::Softmax { len, log } => fold::softmax(self, job, len, log, outputs[0]),
             Routine::Sort { len, ref window } => sort::run(self, job, len, window, outputs[0]),
+            Routine::Search { len, per_row, right } => {
+                sort::search(self, job, [len, per_row], right, operands[0], outputs[0])
+            }
             Routine::Take { run, last, dtype } => {
                 index::take(self, job, [run, last], dtype, operands[0], outputs[0])
             }

@@ -1,4 +1,5 @@
-//! A stable merge sort: blocks in workgroup memory, then passes that each double the sorted span.
+//! A stable merge sort: blocks in workgroup memory, then passes that each double the sorted span. And the
+//! search in what it gives.
 
 use std::ops::Range;
 use std::sync::Arc;
@@ -6,6 +7,7 @@ use std::sync::Arc;
 use crate::gpu::launch::{Job, Launch};
 use crate::gpu::wgsl::{INVOCATIONS, Mode, template};
 use crate::gpu::{Buffer, Gpu};
+use crate::kernel::Fold;
 use crate::{DType, Result};
 
 /// The keys that a workgroup sorts.
@@ -31,6 +33,7 @@ pub(super) fn run(
             None => (
                 Launch::new(template!("sort_block", after "sort_common"))
                     .expression(job)
+                    .fold(Some(Fold::Min))
                     .constant("BLOCK", BLOCK),
                 (rows * len.div_ceil(span)).div_ceil(BLOCK / span) * INVOCATIONS,
             ),
@@ -44,6 +47,7 @@ pub(super) fn run(
         };
         launch
             .constant("Key", dtype)
+            .constant("SIGNED", dtype.is_signed())
             .array("keys", &keys, dtype, Mode::Write)
             .array("positions", if final_pass { output } else { &positions }, DType::Int32, Mode::Write)
             .params([("len", len), ("rows", rows), ("span", span), ("final_pass", final_pass.into())])
@@ -56,4 +60,22 @@ pub(super) fn run(
             span *= 2;
         }
     }
+}
+
+pub(super) fn search(
+    gpu: &Gpu,
+    job: Job,
+    [len, per_row]: [usize; 2],
+    right: bool,
+    sorted: &Buffer,
+    output: &Buffer,
+) -> Result<()> {
+    let (count, dtype) = (job.expression.len(), job.expression.dtype());
+    Launch::new(template!("search"))
+        .expression(job)
+        .array("sorted", sorted, dtype, Mode::Read)
+        .array("output", output, DType::Int64, Mode::Write)
+        .constant("SIGNED", dtype.is_signed())
+        .params([("count", count), ("len", len), ("per_row", per_row), ("right", right.into())])
+        .run(gpu, count)
 }

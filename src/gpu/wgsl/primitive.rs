@@ -40,6 +40,7 @@ pub(super) fn apply(op: Op, operands: [&str; 3], operand: DType, result: DType) 
         Op::Bitcast => from_words(a, "", result),
         Op::Select if result == DType::Float32 => format!("f32_select({c}, {b}, {a} != 0u)"),
         Op::Select => format!("select({c}, {b}, {a} != 0u)"),
+        Op::Lerp => format!("f32_lerp({a}, {b}, {c})"),
         _ if operand == DType::Float32 => float(op, a, b),
         _ => narrow(&format!("({})", integer(op, a, b, operand)), result),
     }
@@ -51,6 +52,8 @@ fn float(op: Op, a: &str, b: &str) -> String {
     match op {
         Op::Neg => format!("f32_neg({a})"),
         Op::Abs => format!("f32_abs({a})"),
+        Op::Sign => format!("f32_sign({a})"),
+        Op::Key => format!("select(bitcast<u32>(rank({a})), ~SIGN, is_nan({a}))"),
         Op::Sqrt => format!("f32_sqrt({a})"),
         Op::Floor => whole("floor"),
         Op::Ceil => whole("ceil"),

@@ -1,9 +1,10 @@
 //! The maths functions, written once for every lane and precision.
 //!
 //! Each is generic over [`Real`]. The CPU lane runs it on SIMD vectors, and the GPU lane traces it into
-//! WGSL, whose own functions are too loosely specified to use. All are accurate to a few units in the
-//! last place, with or without a fused multiply-add.
+//! WGSL, whose own functions are too loosely specified to use. All are accurate to within 16 units in the
+//! last place, and most to 3, with or without a fused multiply-add.
 
+mod activation;
 mod coefficients;
 mod exponential;
 mod hyperbolic;
@@ -11,6 +12,7 @@ mod real;
 mod special;
 mod trigonometric;
 
+pub(crate) use activation::GELU_TANH;
 pub(crate) use exponential::{exp, log};
 pub(crate) use real::{Condition, Real};
 
@@ -88,6 +90,10 @@ functions! {
     Asinh = hyperbolic::asinh(x),
     Acosh = hyperbolic::acosh(x),
     Atanh = hyperbolic::atanh(x),
+    Sigmoid = activation::sigmoid(x),
+    Logaddexp = activation::logaddexp(x, y),
+    Gelu = activation::gelu(x),
+    GeluTanh = activation::gelu_tanh(x),
     Erf = special::erf(x),
     Erfc = special::erfc(x),
     Erfinv = special::erfinv(x),

@@ -1,9 +1,10 @@
 //! Activations.
 
-use std::f64::consts::{FRAC_1_SQRT_2, FRAC_2_SQRT_PI};
+use std::f64::consts::FRAC_1_SQRT_2;
 
 use crate::error::{Result, named};
 use crate::kernel::Op;
+use crate::kernel::maths::{Function, GELU_TANH};
 use crate::ops::{Takes, choices, in_place};
 use crate::{DType, Reduce, Tensor, no_grad};
 
@@ -51,8 +52,9 @@ pub fn relu(input: &Tensor) -> Result<Tensor> {
 
 /// `input` times the standard normal distribution's probability of being below it.
 pub fn gelu(input: &Tensor, approximate: Approximate) -> Result<Tensor> {
-    const SQRT_2_OVER_PI: f64 = FRAC_2_SQRT_PI * FRAC_1_SQRT_2;
-    const CUBIC: f64 = 0.044715;
+    const SQRT_2_OVER_PI: f64 = GELU_TANH[0];
+    const CUBIC: f64 = GELU_TANH[1];
+    let function = if approximate == Approximate::Tanh { Function::GeluTanh } else { Function::Gelu };
     let odd_part = move |x: &Tensor| match approximate {
         Approximate::None => (x * FRAC_1_SQRT_2)?.erf(),
         Approximate::Tanh => (x * ((x.square()? * (CUBIC * SQRT_2_OVER_PI))? + SQRT_2_OVER_PI))?.tanh(),
@@ -69,7 +71,7 @@ pub fn gelu(input: &Tensor, approximate: Approximate) -> Result<Tensor> {
         g * (((odd + 1)? + x * slope)? * 0.5)
     };
     input.widened("gelu", Takes::Floats, |x| {
-        no_grad(|| (x * 0.5)? * (odd_part(x)? + 1))?.record("gelu").wrt(x, [x], gradient).finish()
+        x.unary(Op::Function(function))?.record("gelu").wrt(x, [x], gradient).finish()
     })
 }
 
