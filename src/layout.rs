@@ -163,6 +163,9 @@ impl Layout {
 
     /// The dimensions from slowest to fastest in memory. Those that do not move keep their place.
     pub fn order(&self) -> Order {
+        if self.adjacent().is_some() {
+            return (0..self.rank()).collect();
+        }
         let moves = |&dim: &usize| self.shape[dim] > 1 && self.strides[dim] != 0;
         let mut moving: Order = (0..self.rank()).filter(moves).collect();
         moving.sort_by_key(|&dim| self.strides[dim].unsigned_abs());
@@ -179,11 +182,12 @@ impl Layout {
 
     /// Repeats dimensions of size one, and adds leading ones, to reach a compatible `shape`.
     pub fn broadcast_to(&self, shape: &[usize]) -> Self {
-        let mut strides: Strides = smallvec![0; shape.len()];
+        let mut strides: Strides =
+            if shape.len() <= 4 { list(&[0; 4][..shape.len()]) } else { smallvec![0; shape.len()] };
         for ((stride, &size), (own_size, own)) in strides.iter_mut().zip(shape).rev().zip(self.dims().rev()) {
             *stride = if own_size == size { own } else { 0 };
         }
-        Self { shape: Shape::from_slice(shape), strides, offset: self.offset }
+        Self { shape: list(shape), strides, offset: self.offset }
     }
 
     /// The layout with each repeating dimension cut to size one.
@@ -214,6 +218,9 @@ impl Layout {
 
     /// The same elements in the same order with another shape, if strides can express that.
     pub fn reshape(&self, shape: &[usize]) -> Option<Self> {
+        if self.adjacent().is_some() {
+            return Some(Self { offset: self.offset, ..Self::contiguous(shape) });
+        }
         let mut layout = self.compose(&Self::contiguous(shape))?;
         // A dimension of size one may have any stride; this gives it PyTorch's.
         let mut next = 1;

@@ -43,6 +43,8 @@ pub(crate) struct Buffer {
 }
 
 impl Buffer {
+    pub const EMPTY: Self = Self { words: Vec::new(), skip: 0, len: 0 };
+
     /// A buffer of `len` bytes, holding whatever it held before.
     #[inline]
     pub fn new(len: usize) -> Result<Self> {
@@ -109,6 +111,9 @@ impl Buffer {
 impl Drop for Buffer {
     #[inline]
     fn drop(&mut self) {
+        if self.words.is_empty() {
+            return;
+        }
         USAGE.release(self.len);
         let words = std::mem::take(&mut self.words);
         if self.len <= SMALL {

@@ -14,7 +14,7 @@ use crate::kernel::{Expression, Reg, Source, Step};
 /// The most positions evaluated at once.
 pub(super) const BLOCK: usize = 1024;
 /// Rows at least this long are evaluated one at a time, so that their inputs need no copy.
-const LONG_ROW: usize = 128;
+pub(super) const LONG_ROW: usize = 128;
 
 /// An expression with its inputs. A matrix product, if it uses one, is the last input.
 #[derive(Clone, Copy)]
@@ -74,6 +74,17 @@ pub(super) struct Evaluator<'a> {
 impl<'a> Evaluator<'a> {
     fn new(job: Job<'a>) -> Result<Self> {
         let Job { expression, inputs } = job;
+        if let plain @ Some(_) = job.plain().filter(|_| expression.program.results.len() == 1) {
+            let (tasks, streams) = Default::default();
+            return Ok(Self {
+                expression,
+                tasks,
+                streams,
+                scratch: Buffer::EMPTY,
+                plain,
+                streams_through: false,
+            });
+        }
         let (steps, results) = (&expression.program.steps, &expression.program.results);
         let mut last_use: SmallVec<[usize; 16]> = smallvec![0; steps.len()];
         for (index, step) in steps.iter().enumerate() {
@@ -144,7 +155,7 @@ impl<'a> Evaluator<'a> {
                 Action::Read(reader) => reader.is_flat(),
                 action => matches!(action, Action::Constant(_)),
             }));
-        Ok(Self { expression, tasks, streams, scratch, plain: job.plain(), streams_through })
+        Ok(Self { expression, tasks, streams, scratch, plain: None, streams_through })
     }
 
     /// Evaluates `count` positions from `start`. A result is computed straight into its entry of
@@ -226,6 +237,14 @@ impl<'a> Evaluator<'a> {
 
     /// Fills each of `outputs` with its result, for the positions from `start`.
     pub fn fill(&mut self, start: usize, outputs: &mut [&mut [u8]]) {
+        if let ([output], [Task { action: Action::Constant(bits), size, .. }]) =
+            (&mut *outputs, &self.tasks[..])
+        {
+            return with_word!(size, Word => fill(bytemuck::cast_slice_mut(output), *bits as Word));
+        }
+        if let ([output], Some(plain)) = (&mut *outputs, self.plain) {
+            return output.copy_from_slice(&plain[start * self.expression.dtype().size()..][..output.len()]);
+        }
         let results = &self.expression.program.results;
         let sizes: SmallVec<[usize; 4]> =
             results.iter().map(|&reg| self.tasks[usize::from(reg)].size).collect();

@@ -96,6 +96,7 @@ fn one_by_one(count: usize) -> impl Iterator<Item = usize> {
 macro_rules! with_folder {
     ($fold:expr, $dtype:expr, $folder:ident => $body:expr) => {
         $crate::cpu::fold::with_folder!($fold, $dtype, $folder => $body;
+            Sum Int32 i32::wrapping_add,
             Sum Int64 i64::wrapping_add,
             Sum Float32 |a: f32, b| a + b,
             Sum Float64 |a: f64, b| a + b,

@@ -1,14 +1,12 @@
 //! One SIMD loop for each primitive and dtype.
 
 use std::marker::PhantomData;
-use std::mem::MaybeUninit;
-use std::sync::atomic::Ordering::Relaxed;
 
 use fearless_simd::Simd;
 
+use super::half;
 use super::simd::{with_simd, with_word};
 use super::vector::{Float, Lanes, One};
-use super::{Buffer, half};
 use crate::DType;
 use crate::kernel::Op;
 use crate::kernel::maths::{Formula, Visitor};
@@ -198,6 +196,7 @@ macro_rules! float {
             Op::Rem => $remainder,
             Op::Max => each!(|a: $T, b| if a.is_nan() | (a > b) { a } else { b }),
             Op::Min => each!(|a: $T, b| if a.is_nan() | (a < b) { a } else { b }),
+            Op::EqOrNan => each!(|a: $T, b| u8::from((a == b) | a.is_nan())),
             Op::CopySign => each!(|a: $T, b| a.copysign(b)),
             Op::Eq => each!(|a: $T, b| u8::from(a == b)),
             Op::Ne => each!(|a: $T, b| u8::from(a != b)),
@@ -398,56 +397,4 @@ fn threefry(keys: &[u64; GROUP], counters: &[u64; GROUP], output: &mut [u64; GRO
 /// A word filled with copies of an element.
 pub(super) fn repeated(bits: u64, size: usize) -> u64 {
     bits * [0x0101_0101_0101_0101, 0x0001_0001_0001_0001, 0x1_0000_0001, 1][size.ilog2() as usize]
-}
-
-/// An operand of [`apply_directly`].
-#[derive(Clone, Copy)]
-pub(crate) enum Direct<'a> {
-    /// Consecutive elements, from an offset.
-    Elements(&'a Buffer, usize, DType),
-    Constant(u64, DType),
-}
-
-impl Direct<'_> {
-    /// One element of a buffer, for every position.
-    pub fn repeat(buffer: &Buffer, offset: usize, dtype: DType) -> Self {
-        let element = &buffer.elements::<u8>()[offset * dtype.size()..][..dtype.size()];
-        Self::Constant(element.iter().rfold(0, |bits, &byte| bits << 8 | u64::from(byte)), dtype)
-    }
-}
-
-/// Runs one primitive with no program around it, which is how small tensors avoid the interpreter's set-up.
-/// It declines a cast in two steps, and an operand that ends too near the end of its buffer.
-pub(crate) fn apply_directly(op: Op, operands: &[Direct], len: usize, dtype: DType) -> Option<Buffer> {
-    let groups = len.div_ceil(GROUP);
-    let mut constants = [MaybeUninit::<[u64; GROUP]>::uninit(); 3];
-    // Only a primitive of three operands reads the third.
-    let mut streams = [Stream { start: std::ptr::dangling::<u64>().cast(), step: 0 }; 3];
-    let mut last = dtype;
-    for ((operand, stream), constant) in operands.iter().zip(&mut streams).zip(&mut constants) {
-        (*stream, last) = match *operand {
-            Direct::Elements(buffer, offset, dtype) => {
-                let step = GROUP * dtype.size();
-                let bytes = buffer.padded::<u8>()[offset * dtype.size()..].get(..groups * step)?;
-                (Stream { start: bytes.as_ptr(), step }, dtype)
-            }
-            Direct::Constant(bits, dtype) => {
-                let constant = constant.write([repeated(bits, dtype.size()); GROUP]);
-                (Stream { start: constant.as_ptr().cast(), step: 0 }, dtype)
-            }
-        };
-    }
-    if operands.len() == 1 {
-        streams[1] = streams[0];
-    }
-    let op = if op == Op::Cast && last == dtype { Op::Bitcast } else { op };
-    if op == Op::Cast && (dtype == DType::Bool || Op::cast_via(last, dtype).is_some()) {
-        return None;
-    }
-    let mut output = Buffer::new(len * dtype.size()).ok()?;
-    let block = Block { groups, operands: streams, output: output.padded_mut::<u8>().as_mut_ptr() };
-    // SAFETY: the operands were just checked to span the groups, and a new buffer is padded to whole groups.
-    unsafe { select(op, last, dtype)(&block) };
-    super::KERNELS.fetch_add(1, Relaxed);
-    Some(output)
 }

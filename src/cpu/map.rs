@@ -2,9 +2,9 @@
 
 use smallvec::SmallVec;
 
-use super::evaluator::{BLOCK, Job};
+use super::evaluator::{BLOCK, Job, LONG_ROW};
 use super::simd::with_word;
-use super::walk::{address, for_each_run, scatter};
+use super::walk::{address, patches};
 use super::{Buffer, parallel};
 use crate::Result;
 
@@ -42,16 +42,16 @@ pub(super) fn write(job: Job, access: u16, output: &mut Buffer) -> Result<()> {
     let (row, stride) = (shape[shape.len() - 1], access.strides[shape.len() - 1]);
     with_word!(size, Word => {
         let target = output.elements_mut::<Word>();
-        for (start, count) in evaluator.blocks(0, len) {
-            if stride == 1 && start % row + count <= row {
-                let run = &mut target[address(shape, &access.strides, access.offset, start)..][..count];
+        if stride == 1 && row >= LONG_ROW {
+            for start in (0..len).step_by(row) {
+                let run = &mut target[address(shape, &access.strides, access.offset, start)..][..row];
                 evaluator.fill(start, &mut [bytemuck::cast_slice_mut(run)]);
-                continue;
             }
+            return Ok(());
+        }
+        for (start, count) in evaluator.blocks(0, len) {
             let values = evaluator.values(start, count);
-            for_each_run(shape, access, start, count, |run| {
-                scatter(&values[run.done..][..run.len], target, run.address, stride);
-            });
+            patches(shape, &access.strides, access.offset, start, count).for_each(|patch| patch.scatter(values, target));
         }
     });
     Ok(())

@@ -1,6 +1,8 @@
 //! The CPU lane: a SIMD block interpreter for expressions, and the routines on top of it.
 
 mod buffer;
+mod compact;
+mod direct;
 mod evaluator;
 mod fold;
 mod half;
@@ -22,7 +24,7 @@ mod walk;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 pub(crate) use buffer::{Buffer, USAGE, empty_cache};
-pub(crate) use loops::{Direct, apply_directly};
+pub(crate) use direct::{Direct, apply_directly, arrange};
 pub(crate) use parallel::threads;
 pub(crate) use reduce::integer_range;
 pub(crate) use simd::instruction_set;
@@ -56,6 +58,7 @@ pub(crate) fn run(
         Routine::Search { len, per_row, right } => {
             search::run(job, len, per_row, right, operands[0], outputs[0])
         }
+        Routine::Compact { ref shape, .. } => compact::run(job, shape, outputs[0]),
         Routine::Take { run, last, dtype } => index::take(job, run, last, dtype, operands[0], outputs[0]),
         Routine::Put { run, last, fold, .. } => index::put(job, run, last, fold, operands[0], outputs[0]),
     }

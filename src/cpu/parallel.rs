@@ -43,6 +43,10 @@ pub(super) fn split<T: Send>(
     cost: usize,
     work: impl Fn(usize, &mut [T]) -> Result<()> + Sync,
 ) -> Result<()> {
-    let size = output.len().div_ceil(parts(cost)).next_multiple_of(unit);
+    let parts = parts(cost);
+    if parts == 1 {
+        return work(0, output);
+    }
+    let size = output.len().div_ceil(parts).next_multiple_of(unit);
     for_each(output.chunks_mut(size).enumerate(), |(index, part)| work(index * size, part))
 }

@@ -4,8 +4,8 @@ use bytemuck::{Pod, cast_slice_mut};
 
 use super::Buffer;
 use super::loops::{GROUP, Stream};
-use super::simd::{with_simd, with_word};
-use super::walk::{address, copy_matrix, for_each_run, gather, matrix};
+use super::simd::with_word;
+use super::walk::{Patch, address, copy_matrix, gather, matrix, patches};
 use crate::Result;
 use crate::kernel::{Access, Expression};
 
@@ -40,7 +40,7 @@ impl<'a> Reader<'a> {
         let offset = access.map_or(0, |access| access.offset);
         let access = access.filter(|access| !access.is_flat(shape));
         let panel = match (shape, access.map(|access| &access.strides[..])) {
-            (&[.., rows, columns @ 8..=65536], Some(&[.., 1, stride]))
+            (&[.., rows, columns @ 64..=65536], Some(&[.., 1, stride]))
                 if rows >= 4 && stride > 1 && buffer.is_some() =>
             {
                 let capacity = if columns <= 4096 { 128 / size } else { 64 / size };
@@ -88,7 +88,7 @@ impl<'a> Reader<'a> {
                 }
             }
             (None, _) => {
-                self.addresses(start, run, &mut cast_slice_mut(room)[..count]);
+                self.patches(start, count).for_each(|patch| patch.addresses(cast_slice_mut(room)));
                 return Stream { start: room.as_ptr(), step };
             }
             _ => {}
@@ -99,38 +99,18 @@ impl<'a> Reader<'a> {
         Stream { start: room.as_ptr(), step: if uniform { 0 } else { step } }
     }
 
-    fn addresses(&self, start: usize, run: Option<(usize, isize)>, target: &mut [i32]) {
-        #[inline(always)]
-        fn count_from(first: usize, stride: isize, target: &mut [i32]) {
-            let mut next = first as i32;
-            for address in target {
-                (*address, next) = (next, next.wrapping_add(stride as i32));
-            }
-        }
-        match (run, self.access) {
-            (Some((first, stride)), _) => with_simd!(_simd => count_from(first, stride, target)),
-            (None, access) => {
-                let access = access.expect("flat positions are one run");
-                let stride = access.strides[self.shape.len() - 1];
-                for_each_run(self.shape, access, start, target.len(), |run| {
-                    count_from(run.address, stride, &mut target[run.done..][..run.len]);
-                });
-            }
-        }
+    fn patches(&self, start: usize, count: usize) -> impl Iterator<Item = Patch> + use<'a> {
+        let (shape, strides) =
+            self.access.map_or((&[usize::MAX][..], &[1][..]), |access| (self.shape, &access.strides));
+        patches(shape, strides, self.offset, start, count)
     }
 
     fn copy<W: Pod>(&mut self, start: usize, run: Option<(usize, isize)>, target: &mut [W]) {
         let source = self.buffer.expect("addresses are not copied").elements::<W>();
         match (run, self.access, &mut self.panel) {
             (_, Some(access), Some(panel)) => panel.copy(source, self.shape, access, start, target),
-            (Some((address, stride)), ..) => gather(source, address, stride, target),
-            (None, access, _) => {
-                let access = access.expect("flat positions are one run");
-                let stride = access.strides[self.shape.len() - 1];
-                for_each_run(self.shape, access, start, target.len(), |run| {
-                    gather(source, run.address, stride, &mut target[run.done..][..run.len]);
-                });
-            }
+            (Some((address, 0)), ..) => target.fill(source[address]),
+            _ => self.patches(start, target.len()).for_each(|patch| patch.gather(source, target)),
         }
     }
 }

@@ -89,6 +89,9 @@ fn rows<I: Item>(job: Job, len: usize, window: &Range<usize>, output: &mut Buffe
 
 /// Sorts only the items that end in `window`.
 fn select<'a, I: Item>(mut items: &'a mut [I], window: &Range<usize>) -> &'a [I] {
+    if window.len() == 1 {
+        return std::slice::from_ref(items.select_nth_unstable(window.start).1);
+    }
     if window.end < items.len() {
         items = items.select_nth_unstable(window.end).0;
     }

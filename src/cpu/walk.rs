@@ -3,19 +3,90 @@
 use bytemuck::Pod;
 use fearless_simd::{prelude::*, u32x4};
 use ndarray::{ArrayView2, ShapeBuilder};
-use smallvec::smallvec;
 
 use super::simd::with_simd;
-use crate::kernel::Access;
-use crate::layout::Shape;
 
-/// Consecutive positions within one row.
+/// Consecutive positions: part of a row, or several whole ones.
 #[derive(Clone, Copy)]
-pub(super) struct Run {
+pub(super) struct Patch {
     /// How many positions of the walk came before it.
     pub done: usize,
-    pub len: usize,
     pub address: usize,
+    pub shape: [usize; 2],
+    pub strides: [isize; 2],
+}
+
+/// Rows shorter than this are copied by element, since a call to `memcpy` would cost more.
+const SHORT: usize = 16;
+
+impl Patch {
+    fn row(&self, row: usize) -> usize {
+        self.address.wrapping_add_signed(row as isize * self.strides[0])
+    }
+
+    /// Its own part of the walk's `values`, a row at a time, each with its address.
+    fn rows<'a, W>(&self, values: &'a mut [W]) -> impl Iterator<Item = (usize, &'a mut [W])> {
+        values[self.done..]
+            .chunks_exact_mut(self.shape[1])
+            .take(self.shape[0])
+            .enumerate()
+            .map(|(row, values)| (self.row(row), values))
+    }
+
+    /// Copies its elements of `source` to its own part of `values`.
+    pub fn gather<W: Pod>(&self, source: &[W], values: &mut [W]) {
+        let ([rows, columns], [down, across]) = (self.shape, self.strides);
+        if rows >= 4 && down == 1 && across > 1 && columns >= 4 {
+            copy_matrix(
+                matrix(source, self.address, self.shape, self.strides),
+                &mut values[self.done..],
+                columns,
+            );
+        } else if columns < 8 && rows > columns {
+            for column in 0..columns {
+                let (first, values) = (
+                    self.address.wrapping_add_signed(column as isize * across),
+                    &mut values[self.done + column..],
+                );
+                (0..rows).for_each(|row| {
+                    values[row * columns] = source[first.wrapping_add_signed(row as isize * down)]
+                });
+            }
+        } else {
+            with_simd!(_simd => for (address, row) in self.rows(values) {
+                gather(source, address, across, row);
+            });
+        }
+    }
+
+    /// The reverse of `gather`.
+    pub fn scatter<W: Pod>(&self, values: &[W], target: &mut [W]) {
+        for (row, values) in values[self.done..].chunks_exact(self.shape[1]).take(self.shape[0]).enumerate() {
+            let address = self.row(row);
+            if self.strides[1] == 1 && values.len() >= SHORT {
+                target[address..][..values.len()].copy_from_slice(values);
+            } else {
+                (0..).zip(values).for_each(|(column, value): (isize, _)| {
+                    target[address.wrapping_add_signed(column * self.strides[1])] = *value
+                });
+            }
+        }
+    }
+
+    /// Puts the addresses themselves in its own part of `values`.
+    pub fn addresses(&self, values: &mut [i32]) {
+        let step = self.strides[1] as i32;
+        with_simd!(_simd => for (address, row) in self.rows(values) {
+            let mut next = address as i32;
+            for group in row.chunks_mut(8) {
+                match <&mut [i32; 8]>::try_from(&mut *group).ok() {
+                    Some(group) => *group = std::array::from_fn(|lane| next.wrapping_add(step.wrapping_mul(lane as i32))),
+                    None => (0..).zip(group).for_each(|(lane, value)| *value = next.wrapping_add(step.wrapping_mul(lane))),
+                }
+                next = next.wrapping_add(step.wrapping_mul(8));
+            }
+        });
+    }
 }
 
 /// The address of a row-major position.
@@ -29,42 +100,36 @@ pub(super) fn address(shape: &[usize], strides: &[isize], offset: usize, mut pos
     address.wrapping_add_signed(position as isize * shape.first().map_or(0, |_| strides[0]))
 }
 
-/// Visits the `count` positions from `start`, a run at a time.
-#[inline(always)]
-pub(super) fn for_each_run(
-    shape: &[usize],
-    access: &Access,
+/// Cuts the `count` positions from `start` into patches.
+#[inline]
+pub(super) fn patches<'a>(
+    shape: &'a [usize],
+    strides: &'a [isize],
+    offset: usize,
     start: usize,
     count: usize,
-    mut visit: impl FnMut(Run),
-) {
-    let (strides, last) = (&access.strides[..shape.len()], shape.len() - 1);
-    let mut coordinates: Shape = smallvec![0; shape.len()];
-    let coordinates = &mut coordinates[..];
-    let (mut rest, mut row) = (start, access.offset as isize);
-    for dim in (0..=last).rev() {
-        (coordinates[dim], rest) = (rest % shape[dim], rest / shape[dim]);
-        row += if dim < last { coordinates[dim] as isize * strides[dim] } else { 0 };
-    }
-    let (mut done, mut column) = (0, coordinates[last]);
-    while done < count {
-        let len = (shape[last] - column).min(count - done);
-        visit(Run { done, len, address: (row + column as isize * strides[last]) as usize });
-        (done, column) = (done + len, 0);
-        for dim in (0..last).rev() {
-            coordinates[dim] += 1;
-            if coordinates[dim] < shape[dim] {
-                row += strides[dim];
-                break;
-            }
-            row -= (shape[dim] - 1) as isize * strides[dim];
-            coordinates[dim] = 0;
-        }
-    }
+) -> impl Iterator<Item = Patch> + 'a {
+    let dim = |back: usize| shape.len().checked_sub(back).map_or((1, 0), |dim| (shape[dim], strides[dim]));
+    let (((height, down), (width, across)), mut done) = ((dim(2), dim(1)), 0);
+    std::iter::from_fn(move || {
+        let (position, left) = (start + done, Some(count - done).filter(|&left| left > 0)?);
+        let (row, column) =
+            if position == 0 { (0, 0) } else { (position / width % height, position % width) };
+        let size = if column == 0 && left >= width {
+            [(left / width).min(height - row), width]
+        } else {
+            [1, left.min(width - column)]
+        };
+        let patch = Patch {
+            done,
+            address: address(shape, strides, offset, position),
+            shape: size,
+            strides: [down, across],
+        };
+        done += size[0] * size[1];
+        Some(patch)
+    })
 }
-
-/// Runs shorter than this are copied by element, since a call to `memcpy` would cost more.
-const SHORT: usize = 16;
 
 pub(super) fn fill<W: Pod>(target: &mut [W], value: W) {
     with_simd!(_simd => target.fill(value));
@@ -85,17 +150,6 @@ pub(super) fn gather<W: Pod>(source: &[W], address: usize, stride: isize, target
                 *element = source[address.wrapping_add_signed(index as isize * stride)];
             }
         }
-    }
-}
-
-/// The reverse of [`gather`].
-#[inline(always)]
-pub(super) fn scatter<W: Pod>(source: &[W], target: &mut [W], address: usize, stride: isize) {
-    if stride == 1 && source.len() >= SHORT {
-        return target[address..][..source.len()].copy_from_slice(source);
-    }
-    for (index, element) in source.iter().enumerate() {
-        target[address.wrapping_add_signed(index as isize * stride)] = *element;
     }
 }
 

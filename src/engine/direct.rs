@@ -1,9 +1,8 @@
 //! The short way for a tiny operation on the CPU: one loop, with nothing recorded.
 
-use std::sync::Arc;
-
 use super::fault::Faults;
 use super::lane::{Buffer, CPU_PROFILE};
+use super::pending::leading_order;
 use super::value::{Known, Value, View};
 use crate::cpu::{self, Direct};
 use crate::kernel::Op;
@@ -14,8 +13,7 @@ use crate::{DType, Device};
 const SMALL: usize = 1024;
 
 impl View {
-    /// The result of a primitive, if it is small and each operand is either one repeated element or lies
-    /// without gaps in the same order as the others.
+    /// The result of a primitive, if it is small and no operand is pending.
     #[inline(always)]
     pub fn apply_directly<const N: usize>(
         op: Op,
@@ -27,43 +25,78 @@ impl View {
         if operands[0].0.device.is_gpu() || !(1..=SMALL).contains(&len) || CPU_PROFILE.is_active() {
             return None;
         }
-        let (mut direct, mut order) = ([Direct::Constant(0, dtype); N], None);
+        let mut direct = [(Direct::Constant(0), dtype); N];
         for (direct, (value, layout)) in direct.iter_mut().zip(operands) {
-            *direct = value.direct(layout, len, &mut order)?;
+            *direct = match value
+                .repeated(layout)
+                .or_else(|| value.elements(layout).filter(|_| layout.adjacent() == Some(len)))
+            {
+                Some(operand) => (operand, value.dtype),
+                None => return Self::apply_rearranged(op, &operands, shape, dtype),
+            };
         }
-        let value = Value::holding_on_cpu(cpu::apply_directly(op, &direct, len, dtype)?, len, dtype);
-        let layout = match order {
-            Some(Some(shared)) => Layout { offset: 0, ..shared.broadcast_to(shape) },
-            _ => Layout::contiguous(shape),
-        };
-        Some(Self { value, layout })
+        Some(Self::small(cpu::apply_directly(op, &direct, len, dtype)?, dtype, Layout::contiguous(shape)))
+    }
+
+    /// Works in the memory order of the leading operand, with copies of those that lie otherwise.
+    #[inline(never)]
+    fn apply_rearranged(
+        op: Op,
+        operands: &[(&Value, &Layout)],
+        shape: &[usize],
+        dtype: DType,
+    ) -> Option<Self> {
+        let order = leading_order(operands.iter().copied(), shape);
+        let layout =
+            order.as_ref().map_or_else(|| Layout::contiguous(shape), |order| Layout::ordered(shape, order));
+        let mut copies = [const { None }; 3];
+        let mut direct = [(Direct::Constant(0), dtype); 3];
+        for ((direct, copy), &(value, own)) in direct.iter_mut().zip(&mut copies).zip(operands) {
+            let in_place = || value.elements(own).filter(|_| own.dims().eq(layout.dims()));
+            let operand = match value.repeated(own).or_else(in_place) {
+                Some(operand) => operand,
+                None => {
+                    let source = if let Known::Positions = value.known {
+                        None
+                    } else {
+                        Some(value.buffer.get()?.cpu())
+                    };
+                    let spread = own.broadcast_to(shape);
+                    let spread = order.as_ref().map(|order| spread.permute(order)).unwrap_or(spread);
+                    Direct::Elements(copy.insert(cpu::arrange(source, &spread, value.dtype)?), 0)
+                }
+            };
+            *direct = (operand, value.dtype);
+        }
+        Some(Self::small(
+            cpu::apply_directly(op, &direct[..operands.len()], layout.numel(), dtype)?,
+            dtype,
+            layout,
+        ))
+    }
+
+    fn small(buffer: cpu::Buffer, dtype: DType, layout: Layout) -> Self {
+        Self {
+            value: Value::new(&Device::cpu(), dtype, layout.numel(), Faults::default())
+                .holding(Buffer::Cpu(buffer)),
+            layout,
+        }
     }
 }
 
 impl Value {
-    /// `order` becomes the layout of the first operand with elements of its own, unless that is row-major.
-    fn direct<'a>(
-        &self,
-        layout: &'a Layout,
-        len: usize,
-        order: &mut Option<Option<&'a Layout>>,
-    ) -> Option<Direct<'_>> {
-        if let Known::Constant(bits) = self.known {
-            return Some(Direct::Constant(bits, self.dtype));
+    /// The one element that `layout` reaches, if there is only one.
+    #[inline]
+    fn repeated(&self, layout: &Layout) -> Option<Direct<'static>> {
+        match self.known {
+            Known::Constant(bits) => Some(Direct::Constant(bits)),
+            _ if layout.dims().any(|(size, stride)| size != 1 && stride != 0) => None,
+            _ => Some(Direct::repeat(self.buffer.get()?.cpu(), layout.offset, self.dtype)),
         }
-        let buffer = self.buffer.get()?.cpu();
-        let fits = if layout.adjacent() == Some(len) {
-            order.get_or_insert(None).is_none()
-        } else if layout.dims().all(|(size, stride)| size == 1 || stride == 0) {
-            return Some(Direct::repeat(buffer, layout.offset, self.dtype));
-        } else {
-            let shared = (*order.get_or_insert(Some(layout)))?;
-            shared.dims().eq(layout.dims()) && layout.numel() == len && layout.is_dense()
-        };
-        fits.then_some(Direct::Elements(buffer, layout.offset, self.dtype))
     }
 
-    fn holding_on_cpu(buffer: cpu::Buffer, len: usize, dtype: DType) -> Arc<Self> {
-        Self::new(&Device::cpu(), dtype, len, Faults::default()).holding(Buffer::Cpu(buffer))
+    #[inline]
+    fn elements(&self, layout: &Layout) -> Option<Direct<'_>> {
+        Some(Direct::Elements(self.buffer.get()?.cpu(), layout.offset))
     }
 }

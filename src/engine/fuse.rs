@@ -257,6 +257,12 @@ impl View {
         operands: &[&Buffer],
         output: &mut Buffer,
     ) -> Result<()> {
+        if let Some(buffer) = self.value.buffer.get() {
+            let mut builder = Builder::new(&self.layout.shape);
+            let (result, routine) = (builder.load(0, &self.layout, self.dtype()), routine_for(&mut builder));
+            let kernel = Kernel { expression: builder.finish(&[result]), routine };
+            return self.device().run(&kernel, &[buffer], operands, std::slice::from_mut(output));
+        }
         loop {
             let mut fusion = Fusion::new(&self.layout.shape, false);
             let result = fusion.visit(&self.value, self.layout.clone(), Role::Operand)?;

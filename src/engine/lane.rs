@@ -63,6 +63,13 @@ impl CpuProfile {
 
 type Buffers<T> = SmallVec<[T; 8]>;
 
+#[inline(always)]
+fn each<'a, T>(buffers: &[&'a Buffer], lane: impl Fn(&'a Buffer) -> &'a T) -> Buffers<&'a T> {
+    let mut list = Buffers::new();
+    buffers.iter().for_each(|buffer| list.push(lane(buffer)));
+    list
+}
+
 impl Device {
     /// A buffer for `len` elements, holding whatever it held before.
     pub(super) fn allocate(&self, len: usize, dtype: DType) -> Result<Buffer> {
@@ -94,8 +101,7 @@ impl Device {
         outputs: &mut [Buffer],
     ) -> Result<()> {
         if let Some(gpu) = self.lane() {
-            let [inputs, operands] =
-                [inputs, operands].map(|list| list.iter().map(|b| b.gpu()).collect::<Buffers<_>>());
+            let (inputs, operands) = (each(inputs, Buffer::gpu), each(operands, Buffer::gpu));
             return gpu.run(
                 kernel,
                 &inputs,
@@ -103,8 +109,7 @@ impl Device {
                 &outputs.iter_mut().map(Buffer::gpu_mut).collect::<Buffers<_>>(),
             );
         }
-        let [inputs, operands] =
-            [inputs, operands].map(|list| list.iter().map(|b| b.cpu()).collect::<Buffers<_>>());
+        let (inputs, operands) = (each(inputs, Buffer::cpu), each(operands, Buffer::cpu));
         let start = CPU_PROFILE.is_active().then(Instant::now);
         cpu::run(
             kernel,

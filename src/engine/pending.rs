@@ -141,15 +141,22 @@ impl Apply {
     }
 }
 
+/// As in PyTorch, an elementwise result follows the memory order of the first operand that is not
+/// broadcast. This gives that order, unless it is row-major.
+pub(super) fn leading_order<'a>(
+    mut operands: impl Iterator<Item = (&'a Value, &'a Layout)>,
+    shape: &[usize],
+) -> Option<Order> {
+    let leads = |(value, layout): &(&Value, &Layout)| {
+        !matches!(value.known, Known::Positions) && layout.shape.iter().eq(shape) && !layout.is_broadcast()
+    };
+    operands.find(leads).filter(|(_, layout)| !layout.is_contiguous()).map(|(_, layout)| layout.order())
+}
+
 impl View {
-    /// Applies a primitive to operands that broadcast to `shape`. As in PyTorch, the result follows the
-    /// memory order of the first operand that is not broadcast.
+    /// Applies a primitive to operands that broadcast to `shape`.
     pub fn apply(op: Op, operands: &[Self], shape: &[usize], dtype: DType) -> Result<Self> {
-        let leader = operands
-            .iter()
-            .map(|view| &view.layout)
-            .find(|layout| *layout.shape == *shape && !layout.is_broadcast());
-        let order = leader.filter(|layout| !layout.is_contiguous()).map(Layout::order);
+        let order = leading_order(operands.iter().map(|view| (&*view.value, &view.layout)), shape);
         Self::apply_in_order(op, operands, shape, dtype, order.as_ref(), Faults::default())
     }
 
@@ -199,15 +206,20 @@ impl View {
             .is_identity(self.value.len)
         {
             true => Ok(self.with_layout(layout)),
-            false => Self::apply_in_order(
-                Op::Cast,
-                std::slice::from_ref(self),
-                shape,
-                self.dtype(),
-                order,
-                Faults::default(),
-            ),
+            false => self.copy(order),
         }
+    }
+
+    /// The same elements as a new value, with the dimensions in `order` or else row-major.
+    pub(super) fn copy(&self, order: Option<&Order>) -> Result<Self> {
+        Self::apply_in_order(
+            Op::Cast,
+            std::slice::from_ref(self),
+            &self.layout.shape,
+            self.dtype(),
+            order,
+            Faults::default(),
+        )
     }
 
     /// The same elements in another shape, copied only if strides cannot express it.

@@ -47,6 +47,15 @@ impl View {
         if shape == self.layout.shape {
             return self.cast(dtype)?.packed(None);
         }
+        if shape.iter().all(|&size| size == 1) {
+            let whole = if self.layout.rank() == 1 || self.layout.adjacent().is_some() {
+                self.cast(dtype)?
+            } else {
+                self.with_layout(self.layout.permute(&self.layout.order())).cast(dtype)?
+            };
+            let axis = Axis { outer: 1, len: self.layout.numel(), inner: 1 };
+            return whole.produce(Routine::Reduce(fold, axis), None, dtype, Layout::contiguous(&shape));
+        }
         // Memory is walked in order, but for the kept dimensions that lie between reduced ones.
         let order = self.layout.order();
         let last = order.iter().rposition(|&dim| reduced[dim] && self.layout.shape[dim] > 1).unwrap_or(0);
@@ -96,6 +105,26 @@ impl View {
             DType::Int64,
             layout,
         )
+    }
+
+    /// The int64 coordinates of the first `count` true elements, a row each, and zeros if there are fewer.
+    pub fn compact(&self, count: usize) -> Result<Self> {
+        let layout = Layout::contiguous(&[count, self.layout.rank()]);
+        if self.layout.numel() == 0 {
+            return Ok(Self::constant(self.device(), DType::Int64, &layout.shape, 0.into()));
+        }
+        self.cast(DType::Int32)?.produce(
+            Routine::Compact { shape: self.layout.shape.clone(), count },
+            None,
+            DType::Int64,
+            layout,
+        )
+    }
+
+    /// For each bool of a vector, the int32 count of true ones up to and including it.
+    pub fn running_count(&self) -> Result<Self> {
+        let routine = Routine::Scan(Fold::Sum, Axis { outer: 1, len: self.layout.numel(), inner: 1 });
+        self.cast(DType::Int32)?.produce(routine, None, DType::Int32, Layout::contiguous(&self.layout.shape))
     }
 
     /// The `run` elements of `source` from each of these int32 addresses, along a new last dimension.

@@ -7,25 +7,11 @@ use super::fault::Faults;
 use super::lane::Buffer;
 use super::value::{Value, View};
 use crate::Result;
-use crate::kernel::{Fold, Op, Routine};
+use crate::kernel::{Fold, Routine};
 use crate::layout::Layout;
 
 /// The current value of a storage.
 pub(crate) struct Cell(pub Arc<Value>);
-
-impl View {
-    /// A new pending value with the same elements, row-major.
-    fn copy(&self) -> Result<Self> {
-        Self::apply_in_order(
-            Op::Cast,
-            std::slice::from_ref(self),
-            &self.layout.shape,
-            self.dtype(),
-            None,
-            Faults::default(),
-        )
-    }
-}
 
 impl Cell {
     /// Stores `source`, which has the same dtype and shape as `target`. The two may overlap.
@@ -66,7 +52,7 @@ impl Cell {
 
     /// Turns a direct view of this cell's value into one of its readers, which a write can force.
     fn apart(&self, view: View) -> Result<View> {
-        if Arc::ptr_eq(&view.value, &self.0) { view.copy() } else { Ok(view) }
+        if Arc::ptr_eq(&view.value, &self.0) { view.copy(None) } else { Ok(view) }
     }
 
     /// Lets `kernel`, which reads `sources`, change a buffer that holds the current value.

@@ -44,6 +44,8 @@ pub(crate) enum Op {
     /// A count outside the width shifts every bit out.
     Shr,
     Eq,
+    /// Of floats: equal, or the first is NaN.
+    EqOrNan,
     Ne,
     Lt,
     Le,

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use super::Fold;
 use crate::DType;
-use crate::layout::Layout;
+use crate::layout::{Layout, Shape};
 
 /// An expression's row-major positions, seen as `[outer, len, inner]`.
 #[derive(Clone, Copy, Debug)]
@@ -54,6 +54,9 @@ pub(crate) enum Routine {
     /// For each such key, the int64 count of those in its row of the operand that are less, or with `right`
     /// not greater. The operand has sorted rows of `len`, and each `per_row` keys share one.
     Search { len: usize, per_row: usize, right: bool },
+    /// Gives the int64 coordinates in `shape` of the first `count` int32 flags that are one rather than zero, a
+    /// row each. If there are fewer, the other rows are zeros.
+    Compact { shape: Shape, count: usize },
     /// For each int32 address, copies `run` elements of the operand from there. Addresses are held to at
     /// most `last`: a bad index is reported apart, and must not stray meanwhile.
     Take { run: usize, last: usize, dtype: DType },
@@ -73,6 +76,7 @@ impl Routine {
             Self::Softmax { .. } => "softmax",
             Self::Sort { .. } => "sort",
             Self::Search { .. } => "search",
+            Self::Compact { .. } => "compact",
             Self::Take { .. } => "take",
             Self::Put { .. } => "put",
         }

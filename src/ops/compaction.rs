@@ -5,7 +5,7 @@ use super::Takes;
 use super::selection::Selection;
 use crate::error::{Result, ensure, named};
 use crate::kernel::Fold;
-use crate::layout::{Layout, broadcast_shapes};
+use crate::layout::{broadcast_shapes, check_shape};
 use crate::tensor::blocking;
 use crate::tensor::tape::with_grad;
 use crate::{DType, Tensor};
@@ -29,7 +29,11 @@ pub(super) fn with_sizes<T, F: FnOnce(&[i64]) -> Result<T>>(
 ) -> impl Future<Output = Result<T>> {
     let started = named(op, || {
         let (sizes, finish) = start?;
-        let sizes = if sizes.is_empty() { None } else { Some(Tensor::stack(&sizes, 0)?.to_vec_async()) };
+        let sizes = match &sizes[..] {
+            [] => None,
+            [only] => Some(only.to_vec_async()),
+            _ => Some(Tensor::stack(&sizes, 0)?.to_vec_async()),
+        };
         Ok((sizes, finish))
     });
     async move {
@@ -40,66 +44,38 @@ pub(super) fn with_sizes<T, F: FnOnce(&[i64]) -> Result<T>>(
 }
 
 /// The true elements of a flattened mask.
-pub(super) struct Compaction {
-    mask: Tensor,
-    /// How many there are up to and including each position.
-    pub ranks: Tensor,
-}
+pub(super) struct Compaction(Tensor);
 
 impl Compaction {
     pub fn new(mask: &Tensor) -> Result<Self> {
-        let mask = mask.flattened()?.frozen();
-        Ok(Self { ranks: mask.cumsum(0, None)?, mask })
+        mask.snapshot().reshaped(&[mask.numel()]).map(Tensor::new).map(Self)
     }
 
     /// How many there are, as an int64 scalar.
     pub fn count(&self) -> Result<Tensor> {
-        if self.mask.numel() == 0 { self.ranks.sum(..) } else { self.ranks.select(0, -1) }
+        self.0.sum(..)
     }
 
-    /// The first `count` of `values` at the true elements, and zeros if there are fewer.
-    pub fn keep(&self, values: &Tensor, count: usize) -> Result<Tensor> {
-        // The rest all go to one spare slot, where it does not matter which wins.
-        let slots = self.mask.choose((self.ranks.to(DType::Int32)? - 1)?.clamp_max(count), count)?;
-        let selection = Selection { distinct: true, ..Selection::along(slots.shape(), 0, &slots) };
-        let kept = Tensor::zeros([count + 1], (values.dtype(), values.device()))?.place(
-            "compact",
-            &selection,
-            &values.detach(),
-            None,
-        )?;
-        Ok(Tensor::new(kept.snapshot().with_layout(Layout::contiguous(&[count]))))
+    /// For each position, the int32 place among them of the last one so far, which is -1 before the first.
+    pub fn places(&self) -> Result<Tensor> {
+        Tensor::new(self.0.snapshot().running_count()?) - 1
     }
 
-    /// The int32 positions of the first `count`.
+    /// The int32 positions of the first `count`, and zeros if there are fewer.
     pub fn positions(&self, count: usize) -> Result<Tensor> {
-        self.keep(&Tensor::coordinate(self.mask.device(), self.mask.shape(), 0), count)
+        self.0.snapshot().compact(count)?.cast(DType::Int32)?.reshaped(&[count]).map(Tensor::new)
     }
 }
 
 impl Tensor {
     /// The int64 coordinates of each nonzero element, a row each.
     pub fn nonzero_async(&self) -> impl Future<Output = Result<Self>> + use<> {
-        let layout = Layout::contiguous(self.shape());
         let start = || {
-            let found = Compaction::new(&self.to(DType::Bool)?)?;
-            Ok((vec![found.count()?], move |sizes: &[i64]| {
-                let mut rest = found.positions(sizes[0] as usize)?;
-                if layout.rank() == 0 {
-                    return Self::zeros([rest.numel(), 0], (DType::Int64, rest.device()));
-                }
-                let mut columns = Vec::new();
-                for &stride in &layout.strides {
-                    let column = if stride == 1 {
-                        rest.clone()
-                    } else {
-                        rest.div_rounded(stride, Some(super::Rounding::Trunc))?
-                    };
-                    column.compute()?;
-                    rest = (rest - &column * stride)?;
-                    columns.push(column.to(DType::Int64)?);
-                }
-                Self::stack(&columns, 1)
+            let mask = self.to(DType::Bool)?;
+            let flags = mask.snapshot();
+            Ok((vec![mask.sum(..)?], move |sizes: &[i64]| {
+                check_shape("nonzero", &[sizes[0] as usize, flags.layout.rank()])?;
+                flags.compact(sizes[0] as usize).map(Self::new)
             }))
         };
         with_sizes("nonzero", start())
@@ -112,13 +88,10 @@ impl Tensor {
             mask.check_mask(OP)?;
             self.check_same_device(OP, mask)?;
             let shape = broadcast_shapes(OP, self.shape(), mask.shape())?;
-            let (x, found) = (
-                self.frozen().broadcast_to(&shape)?.flattened()?,
-                Compaction::new(&mask.broadcast_to(&shape)?)?,
-            );
-            Ok((vec![found.count()?], move |sizes: &[i64]| match x.requires_grad() {
-                true => x.pick_along(OP, 0, &found.positions(sizes[0] as usize)?, true),
-                false => found.keep(&x, sizes[0] as usize),
+            let (x, found) =
+                (self.spread_to(&shape)?.flattened()?.frozen(), Compaction::new(&mask.spread_to(&shape)?)?);
+            Ok((vec![found.count()?], move |sizes: &[i64]| {
+                x.pick_along(OP, 0, &found.positions(sizes[0] as usize)?, true)
             }))
         };
         with_sizes(OP, start())
@@ -142,22 +115,20 @@ impl Tensor {
                 0,
             )?)?;
             Ok((vec![starts.count()?], move |sizes: &[i64]| {
-                let count = sizes[0] as usize;
+                let firsts = starts.positions(sizes[0] as usize)?;
                 let inverse = || {
                     let selection = Selection { distinct: true, ..Selection::along(&[len], 0, &order) };
-                    starts
-                        .ranks
+                    order
                         .zeros_like(())?
-                        .place(OP, &selection, &(&starts.ranks - 1)?, None)?
+                        .place(OP, &selection, &starts.places()?, None)?
+                        .to(DType::Int64)?
                         .reshaped(&shape)
                 };
-                let counts = || {
-                    Self::cat(&[starts.positions(count)?, Self::full([1], len, order.device())?], 0)?
-                        .diff(1, 0)
-                };
+                let counts =
+                    || Self::cat(&[firsts.clone(), Self::full([1], len, order.device())?], 0)?.diff(1, 0);
                 let (inverse, counts) =
                     (return_inverse.then(inverse).transpose()?, return_counts.then(counts).transpose()?);
-                Ok(Unique { values: starts.keep(&sorted, count)?, inverse, counts })
+                Ok(Unique { values: sorted.pick_along(OP, 0, &firsts, true)?, inverse, counts })
             }))
         };
         with_sizes(OP, start())
@@ -188,12 +159,18 @@ impl Tensor {
                 let wide = weights.dtype() != DType::Float32 && x.device().supports(DType::Float64);
                 weights.detach().frozen().to(if wide { DType::Float64 } else { DType::Float32 })
             })?;
-            let ends = if x.numel() == 0 {
+            let known = x
+                .snapshot()
+                .known_range()
+                .filter(|&(_, exact)| exact && x.numel() > 0)
+                .map(|(range, _)| [*range.start(), *range.end()]);
+            let ends = if x.numel() == 0 || known.is_some() {
                 Vec::new()
             } else {
                 vec![x.min()?.to(DType::Int64)?, x.max()?.to(DType::Int64)?]
             };
             Ok((ends, move |ends: &[i64]| {
+                let ends = known.as_ref().map_or(ends, |known| known);
                 ensure!(ends.iter().all(|&end| end >= 0), Argument, OP, "the input must not be negative");
                 let len = ends
                     .last()
@@ -243,7 +220,7 @@ impl Tensor {
                 )?;
                 let selection =
                     x.slices_at(dim, &marks.sliced(0, 0, total, 1)?.cumsum(0, None)?.to(DType::Int32)?)?;
-                crate::layout::check_shape(OP, &selection.shape)?;
+                check_shape(OP, &selection.shape)?;
                 x.pick(OP, selection)
             }))
         };

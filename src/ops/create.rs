@@ -134,8 +134,9 @@ impl Tensor {
     /// An `n` by `m` matrix with ones on its diagonal.
     pub fn eye(n: usize, m: usize, options: impl Into<Create>) -> Result<Self> {
         let shape = [n, m];
-        options.into().build("eye", &shape, DType::Float32, |_, device| {
-            Self::coordinate(device, &shape, 0).eq(Self::coordinate(device, &shape, 1))
+        options.into().build("eye", &shape, DType::Float32, |dtype, device| {
+            let diagonal = Layout::contiguous(&[n * m]).slice(0, 0, n.min(m), m as isize + 1);
+            Self::new(View::constant(device, dtype, &diagonal.shape, 1.into())).embed(&diagonal, &shape)
         })
     }
 
@@ -152,12 +153,16 @@ impl Tensor {
     /// `steps` evenly spaced numbers from `start` to `end`, both included.
     pub fn linspace(start: f64, end: f64, steps: usize, options: impl Into<Create>) -> Result<Self> {
         options.into().build("linspace", &[steps], DType::Float32, |dtype, device| {
+            let (index, gaps) = (Self::coordinate(device, &[steps], 0), steps.max(2) - 1);
+            if dtype.is_float() && device.supports(DType::Float64) {
+                let shares = (index.to(DType::Float64)? / gaps)?;
+                return shares.constant(start).lerp(end, shares);
+            }
             let (start, end) = if dtype.is_float() { (start, end) } else { (start.trunc(), end.trunc()) };
-            let (index, step) =
-                (Self::coordinate(device, &[steps], 0), (end - start) / (steps.max(2) - 1) as f64);
+            let step = (end - start) / gaps as f64;
             // Each half is measured from its own end, so that both ends are exact.
-            let from_end = progression(&(&index - steps.saturating_sub(1))?, end, step, dtype);
-            index.lt((steps / 2).max(1))?.choose(progression(&index, start, step, dtype), from_end)
+            let from_end = progression(&(&index - steps.saturating_sub(1))?, end, step);
+            index.lt((steps / 2).max(1))?.choose(progression(&index, start, step), from_end)
         })
     }
 }
@@ -186,19 +191,19 @@ fn arange(bounds: [Scalar; 3], options: Create) -> Result<Tensor> {
         ensure!(dtype != DType::Bool, DType, OP, "it makes numbers, not bool");
         let index = Tensor::coordinate(device, &[count], 0);
         let exact = dtype.is_integer() || (whole && bounds.iter().all(|bound| bound.fits(DType::Int64)));
-        if exact {
-            (index.to(DType::Int64)? * stride)? + first
-        } else {
-            progression(&index, start, step, dtype)
+        match (first, stride) {
+            _ if !exact => progression(&index, start, step),
+            (0, 1) => Ok(index),
+            _ => (index.to(DType::Int64)? * stride)? + first,
         }
     })
 }
 
-/// `start + step * index`. PyTorch works this out in float64, which a GPU lacks, so for float32 both
+/// `start + step * index`. PyTorch works this out in float64, which a GPU lacks, so there both
 /// numbers are split into a short part, whose arithmetic is exact, and a correction.
-fn progression(index: &Tensor, start: f64, step: f64, dtype: DType) -> Result<Tensor> {
-    if dtype == DType::Float64 {
-        return (index.to(dtype)? * step)? + start;
+fn progression(index: &Tensor, start: f64, step: f64) -> Result<Tensor> {
+    if index.device().supports(DType::Float64) {
+        return (index.to(DType::Float64)? * step)? + start;
     }
     let index = index.to(DType::Float32)?;
     let (near_start, near_step) =

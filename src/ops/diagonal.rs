@@ -2,9 +2,11 @@
 
 use super::Reduce;
 use super::args::wrap_dim;
-use crate::Tensor;
-use crate::error::{Result, ensure, named};
+use crate::engine::View;
+use crate::error::{Result, ensure, error, named};
+use crate::kernel::Op;
 use crate::layout::{Layout, Shape, check_shape};
+use crate::{DType, Tensor};
 
 /// Which diagonal of which matrices.
 #[derive(Clone, Copy, Debug, Default)]
@@ -90,24 +92,25 @@ impl Tensor {
 
     /// Each matrix with zeros above the given diagonal.
     pub fn tril(&self, diagonal: isize) -> Result<Self> {
-        self.triangle("tril", diagonal, |column, edge| column.le(edge))
+        self.triangle("tril", diagonal, true)
     }
 
     /// Each matrix with zeros below the given diagonal.
     pub fn triu(&self, diagonal: isize) -> Result<Self> {
-        self.triangle("triu", diagonal, |column, edge| column.ge(edge))
+        self.triangle("triu", diagonal, false)
     }
 
-    fn triangle(
-        &self,
-        op: &'static str,
-        diagonal: isize,
-        keeps: fn(Self, isize) -> Result<Self>,
-    ) -> Result<Self> {
-        let (shape, rank) = (self.shape(), self.ndim());
-        ensure!(rank >= 2, Shape, op, "shape {shape:?} has no matrices");
-        let [row, column] = [rank - 2, rank - 1].map(|dim| Self::coordinate(self.device(), shape, dim));
-        keeps((column - row)?, diagonal.clamp(-(shape[rank - 2] as isize), shape[rank - 1] as isize))?
+    fn triangle(&self, op: &'static str, diagonal: isize, lower: bool) -> Result<Self> {
+        let &[.., rows, columns] = self.shape() else {
+            return Err(error!(Shape, op, "shape {:?} has no matrices", self.shape()));
+        };
+        // Each element's diagonal, counted from the bottom left, is an address in a layout that steps back along the rows.
+        let mut layout =
+            Layout { shape: [rows, columns][..].into(), strides: [-1, 1][..].into(), offset: rows };
+        layout = layout.broadcast_to(self.shape());
+        let diagonals = Self::new(View::addresses(self.device(), rows + columns, layout));
+        let edge = diagonals.constant(diagonal.clamp(-(rows as isize), columns as isize) + rows as isize);
+        Self::primitive(Op::Le, if lower { [&diagonals, &edge] } else { [&edge, &diagonals] }, DType::Bool)?
             .choose(self, false)
     }
 }

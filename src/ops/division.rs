@@ -3,6 +3,7 @@
 use super::{Operand, Takes, choices, in_place, pointwise};
 use crate::error::{Result, error};
 use crate::kernel::Op;
+use crate::kernel::maths::Function;
 use crate::{Tensor, no_grad};
 
 choices! {
@@ -101,6 +102,9 @@ impl Tensor {
 
 /// Where a remainder with the dividend's sign has the wrong one for a quotient that is rounded down.
 fn overshot(rest: &Tensor, divisor: &Tensor) -> Result<Tensor> {
+    if rest.dtype().is_float() {
+        return rest.binary(Op::Function(Function::Overshoot), divisor)?.ne(0);
+    }
     rest.ne(0)? & rest.lt(0)?.ne(divisor.lt(0))
 }
 
@@ -110,13 +114,15 @@ fn quotient(a: &Tensor, b: &Tensor, rounding: Rounding) -> Result<Tensor> {
         return if a.dtype().is_float() { plain.trunc() } else { Ok(plain) };
     }
     let rest = a.binary(Op::Rem, b)?;
-    let step = overshot(&rest, b)?.to(a.dtype())?;
     if !a.dtype().is_float() {
-        return plain - step;
+        return plain - overshot(&rest, b)?.to(a.dtype());
     }
     // Going by the exact remainder keeps a quotient that was rounded up to a whole number from counting.
-    let whole = ((a - &rest) / b - step)?.round()?;
-    b.eq(0)?.choose(&plain, whole.eq(0)?.choose(whole.copysign(&plain), &whole))
+    let whole = (a - &rest)?
+        .binary(Op::Div, b)?
+        .binary(Op::Sub, &rest.binary(Op::Function(Function::Overshoot), b)?)?
+        .unary(Op::Round)?;
+    b.eq(0)?.choose(&plain, whole.binary(Op::CopySign, &plain))
 }
 
 in_place! {

@@ -119,7 +119,7 @@ impl Tensor {
                 return Ok(Pick::Along(dim));
             };
             self.check_same_device(op, index)?;
-            index.checked_index(op, dim, size, true).map(Pick::At)
+            Ok(Pick::At(index.checked_index(op, dim, size, true)?.snapshot()))
         });
         Ok(Selection { picks: picks.collect::<Result<_>>()?, shape: own, distinct: false })
     }

@@ -44,8 +44,14 @@ impl Tensor {
             "dimension {dim} is empty, so every index is out of range"
         );
 
-        let indices = Self::new(self.snapshot().with_layout(self.layout().unbroadcast()));
-        let (known, least) = (indices.snapshot().known_range(), if from_end { -(size as i64) } else { 0 });
+        let view = self.snapshot();
+        let (known, least) = (view.known_range(), if from_end { -(size as i64) } else { 0 });
+        if known.as_ref().is_some_and(|(range, _)| *range.start() >= 0 && *range.end() < size as i64)
+            && !view.layout.is_broadcast()
+        {
+            return view.cast(DType::Int32).map(Self::new);
+        }
+        let indices = Self::new(view.with_layout(self.layout().unbroadcast()));
         let stray = known.as_ref().map(|(range, _)| {
             [*range.end(), *range.start()].into_iter().find(|&end| end < least || end >= size as i64)
         });

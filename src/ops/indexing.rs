@@ -1,5 +1,7 @@
 //! Reading and writing with a subscript.
 
+use smallvec::{SmallVec, smallvec};
+
 use super::compaction::{Compaction, with_sizes};
 use super::selection::{Pick, Selection};
 use super::slicing::resolve_slice;
@@ -121,12 +123,14 @@ impl Subscript {
         let mut shape: Shape = free.iter().map(|&dim| self.shape[dim]).collect();
         shape.insert_from_slice(before, &common);
         check_shape(self.op, &shape)?;
-        let mut picks = vec![Pick::Along(0); self.shape.len()];
+        let mut picks: SmallVec<_> = smallvec![Pick::Along(0); self.shape.len()];
         for (place, &dim) in free.iter().enumerate() {
             picks[dim] = Pick::Along(if place < before { place } else { place + common.len() });
         }
         for (dim, index) in &indices {
-            picks[*dim] = Pick::At(index.reshaped(&[index.shape(), &vec![1; free.len() - before]].concat())?);
+            picks[*dim] = Pick::At(
+                index.snapshot().reshaped(&[index.shape(), &vec![1; free.len() - before]].concat())?,
+            );
         }
         Ok(Selection { shape, picks, distinct: self.tensors.len() == 1 && self.masks().count() == 1 })
     }
@@ -157,7 +161,7 @@ impl Subscript {
         let of_values =
             values.ndim().checked_sub(free.len() - before + 1).map_or(1, |dim| values.shape()[dim]);
         if let ([(dim, mask)], 1) = (&self.tensors[..], of_values) {
-            let values = fitted(values, &self.shape)?;
+            let values = if values.ndim() == 0 { values.clone() } else { fitted(values, &self.shape)? };
             return mask
                 .lying_along(*dim, base.ndim())?
                 .choose(if fold.is_some() { base + values } else { Ok(values) }, base);
@@ -193,7 +197,7 @@ impl Subscript {
             base.copy()?
         } else {
             let spare = slots.ge(total)?.to(DType::Int32)?.lying_along(0, free.len() - before + 1)?;
-            selection.picks.insert(0, Pick::At(spare));
+            selection.picks.insert(0, Pick::At(spare.snapshot()));
             base.unsqueeze(0)?
                 .broadcast_to([&[2], base.shape()].concat())?
                 .place(op, &selection, &values, fold)?

@@ -3,17 +3,10 @@
 use super::compaction::{Compaction, with_sizes};
 use super::selection::Selection;
 use super::{Operand, in_place};
+use crate::Tensor;
 use crate::error::{Result, ensure, named};
 use crate::layout::broadcast_shapes;
 use crate::tensor::blocking;
-use crate::{DType, Tensor};
-
-impl Compaction {
-    /// For each position of the mask, the int32 place in a list of `len` that it takes if it is true.
-    fn places(&self, len: usize) -> Result<Tensor> {
-        (self.ranks.to(DType::Int32)? - 1)?.clamp(0, len.saturating_sub(1))
-    }
-}
 
 impl Tensor {
     /// A copy with `value` where `mask` is true.
@@ -30,12 +23,19 @@ impl Tensor {
         self.check_alike(OP, source)?;
         named(OP, || {
             let (shape, len) = (broadcast_shapes(OP, self.shape(), mask.shape())?, source.numel());
-            let found = Compaction::new(&mask.broadcast_to(&shape)?)?;
-            let cause = format!("the mask has more true elements than the source's {len}");
+            let found = Compaction::new(&mask.spread_to(&shape)?)?;
             let source =
                 if len == 0 { source.sum(..)?.to(source.dtype())? } else { source.clone() }.flattened()?;
-            let spread = source.pick_along(OP, 0, &found.places(len)?, false)?;
-            mask.choose(spread.provided(OP, &found.count()?.le(len)?, cause)?.reshaped(&shape), self)
+            // Past the source's end, lanes clamp the address, and the result is refused.
+            let mut spread = source.pick_along(OP, 0, &found.places()?.clamp_min(0)?, false)?;
+            if len < spread.numel() {
+                spread = spread.provided(
+                    OP,
+                    &found.count()?.le(len)?,
+                    format!("the mask has more true elements than the source's {len}"),
+                )?;
+            }
+            mask.choose(spread.reshaped(&shape), self)
         })
     }
 
@@ -113,11 +113,9 @@ impl Tensor {
                     } else {
                         values
                     };
-                    values = list.pick(OP, list.slices_at(*dim, &found.places(len)?)?)?.provided(
-                        OP,
-                        &found.count()?.eq(len)?,
-                        cause,
-                    )?;
+                    values = list
+                        .pick(OP, list.slices_at(*dim, &found.places()?.clamp(0, len.saturating_sub(1))?)?)?
+                        .provided(OP, &found.count()?.eq(len)?, cause)?;
                 }
             }
             chosen.choose(values.broadcast_to(self.shape()), self)

@@ -126,6 +126,10 @@ impl Tensor {
             let arranged = |x: &Self, shape: &[usize]| {
                 if x.shape() == shape { Ok(x.clone()) } else { x.reshaped(shape) }
             };
+            // A short dot product costs less as a sum.
+            if shape.is_empty() && k <= 1024 {
+                return (a * b)?.sum_as(.., Some(a.dtype()));
+            }
             let y = if batch_b.is_empty() {
                 // A batch against one matrix is one tall product, and so is the gradient of that matrix.
                 product(&arranged(a, &[batch.iter().product::<usize>() * m, k])?, &arranged(b, &[k, n])?)?

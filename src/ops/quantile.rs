@@ -4,8 +4,8 @@ use super::reduce::Reduction;
 use super::{Operand, Reduce, Takes, choices};
 use crate::error::{Result, ensure, named};
 use crate::kernel::Fold;
-use crate::layout::Shape;
-use crate::{DType, Tensor};
+use crate::layout::{Layout, Shape};
+use crate::{DType, Tensor, no_grad};
 
 choices! {
     /// What a quantile is when it falls between two elements.
@@ -60,9 +60,19 @@ impl Tensor {
             if self.numel() == 0 && self.dtype().is_float() {
                 return self.mean(..);
             }
-            let (x, all) = (self.detach().flattened()?, Reduction::new("median", self, Reduce::default())?);
-            let y =
-                Self::new(x.pick_along("median", 0, &x.median_position(0)?, true)?.snapshot().reshaped(&[])?);
+            let (len, all) = (self.numel(), Reduction::new("median", self, Reduce::default())?);
+            let y = no_grad(|| {
+                // The order of the elements makes no difference, so it can be that of memory.
+                let (greatest, x) =
+                    (all.extreme(Fold::Max, self)?, self.snapshot().packed(Some(&self.layout().order()))?);
+                let x = Self::new(x.with_layout(Layout::contiguous(&[len])));
+                let middle = x
+                    .sorted_positions(0, false, (len - 1) / 2..len.div_ceil(2))?
+                    .snapshot()
+                    .take(&x.value(), 1)?;
+                // The greatest is NaN if any is.
+                Self::new(middle.with_layout(Layout::contiguous(&[]))).minimum(greatest)
+            })?;
             y.record("median")
                 .wrt(self, [self, &y], move |g, [x, y]| all.share_among_equals(g, x, y))
                 .finish()

@@ -1,6 +1,5 @@
 //! Random tensors. Each element is a function of a seed and a counter, so every device gives the same stream.
 
-use std::f64::consts::TAU;
 use std::hash::{BuildHasher, RandomState};
 use std::sync::{Arc, LazyLock};
 
@@ -10,6 +9,7 @@ use super::{Create, Operand, Takes, TopK, pointwise};
 use crate::engine::View;
 use crate::error::{Result, ensure, named};
 use crate::kernel::Op;
+use crate::kernel::maths::Function;
 use crate::layout::{Layout, Shape, broadcast_shapes, check_shape};
 use crate::{DType, Device, Scalar, Tensor, no_grad};
 
@@ -75,13 +75,13 @@ impl Generator {
     /// Standard normal, by the Box–Muller transform.
     fn gaussian(&self, shape: &[usize], dtype: DType, device: &Device) -> Result<Tensor> {
         let (radial, angular) = if Takes::Floats.check("randn", dtype)? == DType::Float64 {
-            (1 - self.uniform(shape, dtype, device)?, self.uniform(shape, dtype, device)? * TAU)
+            (1 - self.uniform(shape, dtype, device)?, self.uniform(shape, dtype, device))
         } else {
             let (bits, unit) = (self.bits(shape, device)?, 0.5f64.powi(32));
             let half = |bits: &Tensor| bits.to(DType::UInt32)?.to(DType::Float32);
-            ((half(&bits.bitwise_right_shift(32)?)? + 0.5)? * unit, half(&bits)? * (TAU * unit))
+            ((half(&bits.bitwise_right_shift(32)?)? + 0.5)? * unit, half(&bits)? * unit)
         };
-        (radial?.log()? * -2)?.sqrt()? * angular?.cos()
+        radial?.binary(Op::Function(Function::Gaussian), &angular?)
     }
 
     /// Uniform random numbers in [0, 1).

@@ -5,8 +5,9 @@ use std::ops::RangeFull;
 use smallvec::SmallVec;
 
 use super::{Dims, Takes};
+use crate::engine::View;
 use crate::error::{Result, ensure, named};
-use crate::kernel::Fold;
+use crate::kernel::{Fold, Op};
 use crate::layout::{Layout, Order, Shape, inverse};
 use crate::{DType, Tensor};
 
@@ -60,13 +61,11 @@ impl Reduction {
 
     /// The same, with the dimensions kept.
     pub fn kept(&self) -> Self {
-        let output = self
-            .input
-            .iter()
-            .zip(&self.marked)
-            .map(|(&size, &marked)| if marked { 1 } else { size })
-            .collect();
-        Self { output, ..self.clone() }
+        Self { output: self.kept_shape(), ..self.clone() }
+    }
+
+    fn kept_shape(&self) -> Shape {
+        self.input.iter().zip(&self.marked).map(|(&size, &marked)| if marked { 1 } else { size }).collect()
     }
 
     /// How many elements go into each of the result.
@@ -76,7 +75,7 @@ impl Reduction {
 
     /// A view of a result that repeats it across the reduced dimensions.
     fn spread(&self, result: &Tensor) -> Result<Tensor> {
-        result.reshaped(&self.kept().output)?.broadcast_to(&self.input)
+        result.reshaped(&self.kept_shape())?.broadcast_to(&self.input)
     }
 
     /// The result in `dtype`, untracked.
@@ -87,11 +86,12 @@ impl Reduction {
 
     /// The sum in the accumulator's dtype.
     pub fn sum(&self, x: &Tensor) -> Result<Tensor> {
+        let y = self.fold(Fold::Sum, x, Fold::Sum.accumulator(x.dtype()))?;
+        if !x.requires_grad() {
+            return Ok(y);
+        }
         let this = self.clone();
-        self.fold(Fold::Sum, x, Fold::Sum.accumulator(x.dtype()))?
-            .record(self.op)
-            .wrt(x, [], move |g, []| this.spread(g))
-            .finish()
+        y.record(self.op).wrt(x, [], move |g, []| this.spread(g)).finish()
     }
 
     /// The greatest or least element. Those that tie for it share its gradient.
@@ -107,9 +107,23 @@ impl Reduction {
         y.record(self.op).wrt(x, [x, &y], move |g, [x, y]| this.share_among_equals(g, x, y)).finish()
     }
 
+    /// Where `x` is the result `y`. A result is NaN whenever an element is.
+    fn matching(&self, x: &Tensor, y: &Tensor) -> Result<Tensor> {
+        let (y, dtype) = (y.snapshot(), x.dtype().arithmetic());
+        let y = Tensor::new(View {
+            layout: Layout::contiguous(&self.kept_shape()),
+            ..y.packed(None)?.cast(dtype)?
+        });
+        Tensor::primitive(
+            if dtype.is_float() { Op::EqOrNan } else { Op::Eq },
+            [&x.to(dtype)?, &y],
+            DType::Bool,
+        )
+    }
+
     /// Shares the gradient of a result `y` equally among the elements of `x` that it is.
     pub fn share_among_equals(&self, g: &Tensor, x: &Tensor, y: &Tensor) -> Result<Tensor> {
-        let chosen = (x.eq(self.spread(y))? | x.isnan())?;
+        let chosen = self.matching(x, y)?;
         self.spread(&(g / self.sum(&chosen))?)? * chosen
     }
 
@@ -119,10 +133,9 @@ impl Reduction {
             &self.input.iter().zip(&self.marked).map(|(&n, &m)| if m { n } else { 1 }).collect::<Shape>(),
         );
         positions = positions.broadcast_to(&self.input);
-        let positions = Tensor::new(crate::engine::View::addresses(x.device(), self.count(), positions));
-        let found = x.eq(self.spread(&extreme.detach()))?;
-        let found = if x.dtype().is_float() { (found | x.isnan())? } else { found };
-        self.fold(Fold::Min, &found.choose(positions, i32::MAX)?, DType::Int64)
+        let positions = Tensor::new(View::addresses(x.device(), self.count(), positions));
+        let first = [&self.matching(x, extreme)?, &positions, &positions.constant(i32::MAX)];
+        self.fold(Fold::Min, &Tensor::primitive(Op::Select, first, DType::Int32)?, DType::Int64)
     }
 
     /// For each element, the product of the others that it is reduced with. It needs no division.
@@ -231,9 +244,9 @@ impl Tensor {
             op,
             "it takes one dimension, or none for all"
         );
-        let (reduction, x) = (Reduction::new(op, self, over)?, self.detach());
-        let extreme = reduction.extreme(fold, &x)?;
-        Ok((extreme.clone(), reduction.locate(&x, &extreme)?))
+        let reduction = Reduction::new(op, self, over)?;
+        let extreme = crate::no_grad(|| reduction.extreme(fold, self))?;
+        Ok((extreme.clone(), reduction.locate(self, &extreme)?))
     }
 
     /// The greatest element. Along a dimension, it gives the values and their first positions.

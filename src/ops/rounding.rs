@@ -123,6 +123,9 @@ impl Tensor {
             return self.copy();
         }
         let greatest = self.dtype().greatest_float();
+        if posinf.or(neginf).is_none() {
+            return self.isnan()?.choose(nan, self.clamp(-greatest, greatest));
+        }
         let below = self.eq(f64::NEG_INFINITY)?.choose(neginf.unwrap_or(-greatest), self);
         self.isnan()?.choose(nan, self.eq(f64::INFINITY)?.choose(posinf.unwrap_or(greatest), below))
     }

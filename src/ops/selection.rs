@@ -1,10 +1,12 @@
 //! Reads and writes at positions that tensors give. Every kind of indexing comes down to a [`Selection`].
 
+use smallvec::SmallVec;
+
 use crate::engine::{Cell, View};
 use crate::error::Result;
-use crate::kernel::Fold;
+use crate::kernel::{Fold, Op};
 use crate::layout::{Layout, Shape};
-use crate::{Device, Tensor};
+use crate::{DType, Device, Tensor};
 
 /// How one dimension of the indexed tensor is chosen.
 #[derive(Clone)]
@@ -12,22 +14,30 @@ pub(super) enum Pick {
     /// By the selection's own position in this dimension of it.
     Along(usize),
     /// By int32 indices that are in range, and broadcast to the selection's shape.
-    At(Tensor),
+    At(View),
 }
 
 #[derive(Clone)]
 pub(super) struct Selection {
     pub shape: Shape,
-    pub picks: Vec<Pick>,
+    pub picks: SmallVec<[Pick; 2]>,
     /// Whether it is known that no element is chosen twice, which spares the GPU a sort.
     pub distinct: bool,
+}
+
+/// Arithmetic on addresses, where `b` broadcasts to `a`.
+fn combine(op: Op, a: View, b: View) -> Result<View> {
+    let shape = a.layout.shape.clone();
+    let direct =
+        View::apply_directly(op, [(&a.value, &a.layout), (&b.value, &b.layout)], &shape, DType::Int32);
+    direct.map_or_else(|| View::apply(op, &[a, b], &shape, DType::Int32), Ok)
 }
 
 impl Selection {
     /// `indices` along `dim`, and the same position along every other dimension.
     pub fn along(shape: &[usize], dim: usize, indices: &Tensor) -> Self {
         let picks = (0..shape.len())
-            .map(|other| if other == dim { Pick::At(indices.frozen()) } else { Pick::Along(other) });
+            .map(|other| if other == dim { Pick::At(indices.snapshot()) } else { Pick::Along(other) });
         Self { shape: shape.into(), picks: picks.collect(), distinct: shape[dim] == 1 }
     }
 
@@ -39,15 +49,19 @@ impl Selection {
             strides: self.shape.iter().map(|_| 0).collect(),
             offset: layout.offset,
         };
-        let mut terms = Vec::new();
+        let mut terms = SmallVec::<[View; 2]>::new();
         for (pick, (size, stride)) in self.picks.iter().zip(layout.dims()) {
             match pick {
                 Pick::Along(dim) => walk.strides[*dim] += stride,
                 Pick::At(indices) => {
-                    let compact = Tensor::new(indices.snapshot().with_layout(indices.layout().unbroadcast()));
-                    let term =
-                        if stride == 1 || size == 1 { compact } else { (compact * stride)? }.snapshot();
-                    terms.push(term.with_layout(term.layout.broadcast_to(&self.shape)));
+                    let mut term = indices.clone();
+                    if stride != 1 && size != 1 {
+                        term.layout = term.layout.unbroadcast();
+                        term =
+                            combine(Op::Mul, term, View::constant(device, DType::Int32, &[], stride.into()))?;
+                    }
+                    term.layout = term.layout.broadcast_to(&self.shape);
+                    terms.push(term);
                 }
             }
         }
@@ -66,9 +80,9 @@ impl Selection {
         let constant =
             walk.offset == 0 && walk.strides.iter().all(|&stride| stride == 0) && !terms.is_empty();
         let walk = (!constant).then(|| View::addresses(device, len, walk));
-        let mut parts = terms.into_iter().chain(walk).map(Tensor::new);
+        let mut parts = terms.into_iter().chain(walk);
         let first = parts.next().expect("there is a term or a walk");
-        Ok((parts.try_fold(first, |sum, part| sum + part)?.snapshot(), run))
+        Ok((parts.try_fold(first, |sum, part| combine(Op::Add, sum, part))?, run))
     }
 
     /// Stores or folds `values` in a cell that is read through `layout`.
@@ -107,6 +121,9 @@ impl Tensor {
         let mut cell = Cell(value);
         selection.put(&mut cell, &layout, values.snapshot().cast(dtype)?, fold)?;
         let placed = Self::new(View { value: cell.0, layout }.cast(self.dtype())?);
+        if !self.requires_grad() && !values.requires_grad() {
+            return Ok(placed);
+        }
         let (chosen, overwritten) = (selection.clone(), selection.clone());
         match fold {
             None => {

@@ -81,7 +81,7 @@ impl Tensor {
 
     /// The elements along one dimension.
     pub(crate) fn flattened(&self) -> Result<Self> {
-        self.reshaped(&[self.numel()])
+        if self.ndim() == 1 { Ok(self.clone()) } else { self.reshaped(&[self.numel()]) }
     }
 
     /// Gives a scalar the one dimension that operations may name.
@@ -206,6 +206,11 @@ impl Tensor {
     /// A view that is broadcast to `shape`.
     pub fn broadcast_to<S: Size>(&self, shape: impl AsRef<[S]>) -> Result<Self> {
         self.expanded("broadcast_to", &signed_sizes(shape.as_ref()))
+    }
+
+    /// Like `broadcast_to`, but the tensor itself if it has that shape.
+    pub(crate) fn spread_to(&self, shape: &[usize]) -> Result<Self> {
+        if self.shape() == shape { Ok(self.clone()) } else { self.broadcast_to(shape) }
     }
 
     fn expanded(&self, op: &'static str, sizes: &[isize]) -> Result<Self> {

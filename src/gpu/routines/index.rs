@@ -1,12 +1,12 @@
-//! Reads and writes at computed addresses.
+//! Reads and writes at computed addresses, and the listing of flags.
 
 use std::sync::Arc;
 
-use super::sort;
+use super::{fold, sort};
 use crate::gpu::launch::{Job, Launch};
 use crate::gpu::wgsl::{Mode, template};
 use crate::gpu::{Buffer, Gpu};
-use crate::kernel::{Expression, Fold};
+use crate::kernel::{Axis, Expression, Fold};
 use crate::{DType, Result};
 
 pub(super) fn take(
@@ -64,4 +64,25 @@ pub(super) fn put(
         pass(true, lead_count, &leads)?;
     }
     pass(false, count * run, output)
+}
+
+pub(super) fn compact(
+    gpu: &Arc<Gpu>,
+    job: Job,
+    shape: &[usize],
+    count: usize,
+    output: &Buffer,
+) -> Result<()> {
+    let len = job.expression.len();
+    let ranks = gpu.allocate(len, 4)?;
+    fold::scan(gpu, job, Fold::Sum, Axis { outer: 1, len, inner: 1 }, &ranks)?;
+    let sizes =
+        gpu.upload(bytemuck::cast_slice(&shape.iter().map(|&size| size as u32).collect::<Vec<_>>()))?;
+    Launch::new(template!("compact"))
+        .expression(job)
+        .array("ranks", &ranks, DType::Int32, Mode::Read)
+        .array("sizes", &sizes, DType::Int32, Mode::Read)
+        .array("output", output, DType::Int64, Mode::Write)
+        .params([("len", len), ("count", count), ("dims", shape.len())])
+        .run(gpu, len.max(count))
 }

@@ -21,7 +21,7 @@ impl Gpu {
         match routine {
             Routine::Map | Routine::Write { .. } | Routine::Reduce(..) | Routine::Softmax { .. } => 0,
             Routine::Scan(..) | Routine::Sort { .. } | Routine::Search { .. } | Routine::Take { .. } => 1,
-            Routine::Matmul(_) => 2,
+            Routine::Matmul(_) | Routine::Compact { .. } => 2,
             Routine::Put { .. } => 3,
         }
     }
@@ -46,6 +46,7 @@ impl Gpu {
             Routine::Search { len, per_row, right } => {
                 sort::search(self, job, [len, per_row], right, operands[0], outputs[0])
             }
+            Routine::Compact { ref shape, count } => index::compact(self, job, shape, count, outputs[0]),
             Routine::Take { run, last, dtype } => {
                 index::take(self, job, [run, last], dtype, operands[0], outputs[0])
             }

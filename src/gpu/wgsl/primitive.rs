@@ -69,6 +69,7 @@ fn float(op: Op, a: &str, b: &str) -> String {
         Op::Min => binary("min"),
         Op::CopySign => binary("copysign"),
         Op::Eq => format!("u32({})", binary("eq")),
+        Op::EqOrNan => format!("u32({} | is_nan({a}))", binary("eq")),
         Op::Ne => format!("u32(!{})", binary("eq")),
         Op::Lt => format!("u32({})", binary("lt")),
         Op::Le => format!("u32({})", binary("le")),

@@ -4,15 +4,15 @@
 //! WGSL, whose own functions are too loosely specified to use. All are accurate to within 16 units in the
 //! last place, and most to 3, with or without a fused multiply-add.
 
-mod activation;
 mod coefficients;
+mod composite;
 mod exponential;
 mod hyperbolic;
 mod real;
 mod special;
 mod trigonometric;
 
-pub(crate) use activation::GELU_TANH;
+pub(crate) use composite::GELU_TANH;
 pub(crate) use exponential::{exp, log};
 pub(crate) use real::{Condition, Real};
 
@@ -90,10 +90,12 @@ functions! {
     Asinh = hyperbolic::asinh(x),
     Acosh = hyperbolic::acosh(x),
     Atanh = hyperbolic::atanh(x),
-    Sigmoid = activation::sigmoid(x),
-    Logaddexp = activation::logaddexp(x, y),
-    Gelu = activation::gelu(x),
-    GeluTanh = activation::gelu_tanh(x),
+    Sigmoid = composite::sigmoid(x),
+    Logaddexp = composite::logaddexp(x, y),
+    Overshoot = composite::overshoot(rest, divisor),
+    Gaussian = composite::gaussian(radial, angular),
+    Gelu = composite::gelu(x),
+    GeluTanh = composite::gelu_tanh(x),
     Erf = special::erf(x),
     Erfc = special::erfc(x),
     Erfinv = special::erfinv(x),

@@ -98,6 +98,9 @@ fn normalise(
     named(op, || input.to(dtype.unwrap_or(input.dtype())))?.widened(op, Takes::Floats, |x| {
         let y = no_grad(|| {
             if x.numel() == 0 || (len == span && len <= LONGEST_ROW) {
+                if x.dim(op, dim)? + 1 >= x.ndim() {
+                    return x.snapshot().softmax(log).map(Tensor::new);
+                }
                 let rows = x
                     .snapshot()
                     .reshaped(&[&x.shape()[..x.dim(op, dim)?], &[span]].concat())?

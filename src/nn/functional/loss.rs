@@ -111,8 +111,7 @@ fn class_loss(op: &'static str, log_p: &Tensor, target: &Tensor, options: ClassL
     );
     let (labels, counted) = checked_labels(op, &target, dim, classes, ignore_index)?;
     let labels = labels.unsqueeze(dim as isize)?;
-    let at_labels =
-        |x: &Tensor| x.broadcast_to(shape)?.pick_along(op, dim, &labels, true)?.reshaped(&expected);
+    let at_labels = |x: &Tensor| x.spread_to(shape)?.pick_along(op, dim, &labels, true)?.reshaped(&expected);
     let only_counted =
         |x: Tensor| counted.as_ref().map_or_else(|| Ok(x.clone()), |counted| counted.choose(&x, 0));
 
