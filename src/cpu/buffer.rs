@@ -74,7 +74,8 @@ impl Buffer {
         if let Some(words) = POOL.lock().take(class, u64::MAX) {
             return Ok(words);
         }
-        let allocate = || bytemuck::try_zeroed_vec(class / 8 + CACHE_LINE / 8);
+        let allocate =
+            || bytemuck::try_zeroed_vec(class / 8 + CACHE_LINE / 8).inspect(|words| prefer_huge_pages(words));
         allocate()
             .or_else(|()| {
                 empty_cache();
@@ -106,6 +107,27 @@ impl Buffer {
     pub(super) fn padded_mut<T: Pod>(&mut self) -> &mut [T] {
         bytemuck::cast_slice_mut(&mut self.words[self.skip..][..self.len.next_multiple_of(PADDING) / 8])
     }
+}
+
+/// Asks Linux for huge pages, as NumPy does, which make a large buffer quicker to fill and to walk.
+fn prefer_huge_pages(words: &[u64]) {
+    #[cfg(target_os = "linux")]
+    {
+        const HUGE_PAGE: usize = 2 << 20;
+        let skip = words.as_ptr().addr().wrapping_neg() % HUGE_PAGE;
+        if let Some(len @ HUGE_PAGE..) = size_of_val(words).checked_sub(skip) {
+            // SAFETY: the range lies within `words`, and this advice changes none of its contents.
+            unsafe {
+                libc::madvise(
+                    words.as_ptr().byte_add(skip).cast_mut().cast(),
+                    len / HUGE_PAGE * HUGE_PAGE,
+                    libc::MADV_HUGEPAGE,
+                )
+            };
+        }
+    }
+    #[cfg(not(target_os = "linux"))]
+    let _ = words;
 }
 
 impl Drop for Buffer {

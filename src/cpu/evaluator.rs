@@ -7,7 +7,7 @@ use super::Buffer;
 use super::loops::{self, Block, GROUP, Loop, Stream};
 use super::reader::Reader;
 use super::simd::with_word;
-use super::walk::fill;
+use super::walk::{copy, fill};
 use crate::Result;
 use crate::kernel::{Expression, Reg, Source, Step};
 
@@ -213,7 +213,12 @@ impl<'a> Evaluator<'a> {
         })
     }
 
-    /// The first result at `count` positions from `start`, which are at most a block.
+    /// The most positions that `values` can give at once.
+    pub fn most(&self) -> usize {
+        if self.plain.is_some() { 32 * BLOCK } else { BLOCK }
+    }
+
+    /// The first result at `count` positions from `start`.
     #[inline]
     pub fn values<T: Pod>(&mut self, start: usize, count: usize) -> &[T] {
         if let Some(plain) = self.plain {
@@ -243,7 +248,7 @@ impl<'a> Evaluator<'a> {
             return with_word!(size, Word => fill(bytemuck::cast_slice_mut(output), *bits as Word));
         }
         if let ([output], Some(plain)) = (&mut *outputs, self.plain) {
-            return output.copy_from_slice(&plain[start * self.expression.dtype().size()..][..output.len()]);
+            return copy(&plain[start * self.expression.dtype().size()..][..output.len()], output);
         }
         let results = &self.expression.program.results;
         let sizes: SmallVec<[usize; 4]> =
@@ -267,7 +272,7 @@ impl<'a> Evaluator<'a> {
                     // SAFETY: a uniform stream holds one group.
                     with_word!(sizes[result], Word => fill(bytemuck::cast_slice_mut(target), unsafe { stream.start.cast::<Word>().read() }));
                 } else if stream.start != target.as_ptr() {
-                    target.copy_from_slice(self.result(result, len));
+                    copy(self.result(result, len), target);
                 }
             }
         }

@@ -2,7 +2,7 @@
 
 use bytemuck::Pod;
 
-use super::simd::with_simd;
+use super::simd::{end_of_vector, with_simd};
 use crate::DType;
 use crate::kernel::Fold;
 
@@ -34,19 +34,19 @@ impl<T: Pod, F: Combine<T>> Folder<T, F> {
         let ((totals, last_totals), (values, last_values)) =
             (totals[..len].as_chunks_mut::<16>(), values[..len].as_chunks::<16>());
         with_simd!(_simd => {
-            for group in one_by_one(totals.len().min(values.len())) {
-                let values = values[group];
-                self.pairwise(&mut totals[group], &values);
+            for (totals, &values) in totals.iter_mut().zip(values) {
+                self.pairwise(totals, &values);
+                end_of_vector();
             }
             self.pairwise(last_totals, last_values);
         });
     }
 
-    /// Folds each row of `len` values into its entry of `totals`.
+    /// Folds each row of `len` values into its entry of `totals`. The last may be shorter.
     pub fn rows(self, values: &[T], len: usize, totals: &mut [T]) {
         with_simd!(_simd => {
-            for (total, row) in totals.iter_mut().zip(values.chunks_exact(len)) {
-                *total = match len {
+            for (total, row) in totals.iter_mut().zip(values.chunks(len)) {
+                *total = match row.len() {
                     ..16 => self.serial(self.identity, row),
                     16..128 => self.in_lanes::<8>(row),
                     // Enough independent totals to hide the latency, and few enough to stay in registers.
@@ -66,30 +66,32 @@ impl<T: Pod, F: Combine<T>> Folder<T, F> {
     fn in_lanes<const LANES: usize>(self, values: &[T]) -> T {
         let (groups, rest) = values.as_chunks::<LANES>();
         let mut totals = groups[0];
-        for group in one_by_one(groups.len() - 1).map(|group| &groups[group + 1]) {
+        for group in &groups[1..] {
+            end_of_vector();
             for lane in 0..LANES {
                 totals[lane] = (self.combine)(totals[lane], group[lane]);
             }
         }
-        let (mut eight, (eighths, rest)) = ([self.identity; 8], rest.as_chunks::<8>());
-        for group in totals.as_chunks::<8>().0 {
-            self.pairwise(&mut eight, group);
+        // Each width is written out, because a variable index would keep the totals out of registers.
+        macro_rules! halve {
+            ($($width:literal)*) => {$(
+                if LANES > $width {
+                    for lane in 0..$width {
+                        totals[lane % LANES] = (self.combine)(totals[lane % LANES], totals[(lane + $width) % LANES]);
+                    }
+                }
+            )*};
         }
+        halve!(32 16 8);
+        let (mut eight, (eighths, rest)) = (totals.as_chunks::<8>().0[0], rest.as_chunks::<8>());
         for group in eighths {
+            end_of_vector();
             self.pairwise(&mut eight, group);
         }
         let (low, high) = eight.split_at_mut(4);
         self.pairwise(low, high);
         self.serial((self.combine)((self.combine)(low[0], low[2]), (self.combine)(low[1], low[3])), rest)
     }
-}
-
-/// The numbers below `count`, by a step that the compiler cannot see. Each turn of such a loop is already a
-/// vector, and it would otherwise vectorise across the turns, with gathers.
-#[inline(always)]
-fn one_by_one(count: usize) -> impl Iterator<Item = usize> {
-    let step = if cfg!(target_family = "wasm") { 1 } else { std::hint::black_box(1) };
-    std::iter::successors(Some(0), move |index| Some(index + step)).take_while(move |&index| index < count)
 }
 
 /// Runs `$body` with the [`Folder`] for a fold and one of its accumulator dtypes.

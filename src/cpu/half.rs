@@ -30,7 +30,7 @@ pub(super) fn from_bf16(bits: u16) -> f32 {
 /// Rounds to nearest, ties to even.
 #[inline(always)]
 pub(super) fn to_bf16(value: f32) -> u16 {
-    let bits = value.to_bits() as i32;
-    let rounded = if value.is_nan() { 0x7fc0_0000 } else { bits.wrapping_add(0x7fff + (bits >> 16 & 1)) };
-    (rounded >> 16) as u16
+    let (bits, nan) = (value.to_bits(), u32::from(value.is_nan()).wrapping_neg());
+    // A NaN is not rounded, which could carry into its sign, and gets its quiet bit.
+    (bits.wrapping_add((0x7fff + (bits >> 16 & 1)) & !nan) >> 16 | (nan & 0x40)) as u16
 }

@@ -50,21 +50,26 @@ fn rows<T: Pod>(
     totals: &mut [T],
 ) {
     if len <= BLOCK {
-        let together = BLOCK / len;
+        let together = evaluator.most() / len;
         for (totals, row) in totals.chunks_mut(together).zip((first..).step_by(together)) {
             folder.rows(evaluator.values(row * len, totals.len() * len), len, totals);
         }
         return;
     }
     let segments = len.div_ceil(ROW_SEGMENT * BLOCK);
-    for (total, entry) in totals.chunks_mut(1).zip(first..) {
+    for (total, entry) in totals.iter_mut().zip(first..) {
         let (row, start) = (entry / segments, entry % segments * ROW_SEGMENT * BLOCK);
         let mut blocks = [folder.identity; ROW_SEGMENT];
-        for (block, start) in blocks.chunks_mut(1).zip((start..len).step_by(BLOCK)) {
-            let count = BLOCK.min(len - start);
-            folder.rows(evaluator.values(row * len + start, count), count, block);
+        let (count, together) = ((len - start).min(ROW_SEGMENT * BLOCK), evaluator.most() / BLOCK);
+        let blocks = &mut blocks[..count.div_ceil(BLOCK)];
+        for (blocks, done) in blocks.chunks_mut(together).zip((0..).step_by(together * BLOCK)) {
+            folder.rows(
+                evaluator.values(row * len + start + done, (count - done).min(together * BLOCK)),
+                BLOCK,
+                blocks,
+            );
         }
-        folder.rows(&blocks, ROW_SEGMENT, total);
+        *total = blocks.iter().copied().fold(folder.identity, folder.combine);
     }
 }
 

@@ -65,6 +65,13 @@ macro_rules! with_word {
 
 pub(super) use {with_simd, with_word};
 
+/// Marks a loop whose every turn is already a vector. It emits nothing, and keeps the compiler from
+/// vectorising across the turns, with gathers, or from turning the loop into a call.
+#[inline(always)]
+pub(super) fn end_of_vector() {
+    std::sync::atomic::compiler_fence(std::sync::atomic::Ordering::SeqCst);
+}
+
 pub(crate) fn instruction_set() -> &'static str {
     #[cfg(target_arch = "x86_64")]
     return match (level().as_avx512(), level().as_avx2()) {

@@ -92,6 +92,22 @@ fn select<'a, I: Item>(mut items: &'a mut [I], window: &Range<usize>) -> &'a [I]
     if window.len() == 1 {
         return std::slice::from_ref(items.select_nth_unstable(window.start).1);
     }
+    if window.end <= 16 {
+        // Few of the rest displace one of so few, so insertion takes about one pass.
+        let (best, rest) = items.split_at_mut(window.end);
+        best.sort_unstable();
+        for &mut item in rest {
+            let mut place = best.len() - 1;
+            if item < best[place] {
+                while place > 0 && item < best[place - 1] {
+                    best[place] = best[place - 1];
+                    place -= 1;
+                }
+                best[place] = item;
+            }
+        }
+        return &best[window.start..];
+    }
     if window.end < items.len() {
         items = items.select_nth_unstable(window.end).0;
     }

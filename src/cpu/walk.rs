@@ -4,7 +4,7 @@ use bytemuck::Pod;
 use fearless_simd::{prelude::*, u32x4};
 use ndarray::{ArrayView2, ShapeBuilder};
 
-use super::simd::with_simd;
+use super::simd::{end_of_vector, with_simd};
 
 /// Consecutive positions: part of a row, or several whole ones.
 #[derive(Clone, Copy)]
@@ -42,6 +42,14 @@ impl Patch {
                 &mut values[self.done..],
                 columns,
             );
+        } else if down == 0 && rows > 1 {
+            // Every row is the same, so the copy can double.
+            let (values, mut filled) = (&mut values[self.done..][..rows * columns], columns);
+            gather(source, self.address, across, &mut values[..columns]);
+            while filled < values.len() {
+                values.copy_within(..filled.min(values.len() - filled), filled);
+                filled *= 2;
+            }
         } else if columns < 8 && rows > columns {
             for column in 0..columns {
                 let (first, values) = (
@@ -65,6 +73,8 @@ impl Patch {
             let address = self.row(row);
             if self.strides[1] == 1 && values.len() >= SHORT {
                 target[address..][..values.len()].copy_from_slice(values);
+            } else if self.strides[1] == -1 {
+                with_simd!(_simd => gather(values, values.len() - 1, -1, &mut target[address + 1 - values.len()..=address]));
             } else {
                 (0..).zip(values).for_each(|(column, value): (isize, _)| {
                     target[address.wrapping_add_signed(column * self.strides[1])] = *value
@@ -131,6 +141,25 @@ pub(super) fn patches<'a>(
     })
 }
 
+/// For the few kilobytes at a time that kernels copy, this is about twice as quick as x86's `memcpy`.
+#[inline(always)]
+fn copy_inline<W: Pod>(source: &[W], target: &mut [W]) {
+    let (source, target) = (bytemuck::cast_slice::<W, u8>(source), bytemuck::cast_slice_mut::<W, u8>(target));
+    if cfg!(not(target_arch = "x86_64")) || !(64..1 << 20).contains(&source.len()) {
+        return target.copy_from_slice(source);
+    }
+    for (to, from) in target.as_chunks_mut::<64>().0.iter_mut().zip(source.as_chunks().0) {
+        *to = *from;
+        end_of_vector();
+    }
+    let last = source.len() - 64;
+    target[last..].copy_from_slice(&source[last..][..64]);
+}
+
+pub(super) fn copy(source: &[u8], target: &mut [u8]) {
+    with_simd!(_simd => copy_inline(source, target));
+}
+
 pub(super) fn fill<W: Pod>(target: &mut [W], value: W) {
     with_simd!(_simd => target.fill(value));
 }
@@ -139,7 +168,7 @@ pub(super) fn fill<W: Pod>(target: &mut [W], value: W) {
 #[inline(always)]
 pub(super) fn gather<W: Pod>(source: &[W], address: usize, stride: isize, target: &mut [W]) {
     match stride {
-        1 if target.len() >= SHORT => target.copy_from_slice(&source[address..][..target.len()]),
+        1 if target.len() >= SHORT => copy_inline(&source[address..][..target.len()], target),
         0 => target.fill(source[address]),
         -1 => {
             let run = &source[address + 1 - target.len()..=address];

@@ -6,11 +6,17 @@ use super::pending::leading_order;
 use super::value::{Known, Value, View};
 use crate::cpu::{self, Direct};
 use crate::kernel::Op;
-use crate::layout::Layout;
+use crate::layout::{Layout, Order};
 use crate::{DType, Device};
 
 /// On the CPU, results this small are computed at once where one loop can do it: fusing would cost more than it saves.
 const SMALL: usize = 1024;
+
+/// A profile is to list every kernel, so it turns the short way off.
+#[inline]
+fn is_small(device: &Device, len: usize) -> bool {
+    !device.is_gpu() && (1..=SMALL).contains(&len) && !CPU_PROFILE.is_active()
+}
 
 impl View {
     /// The result of a primitive, if it is small and no operand is pending.
@@ -22,7 +28,7 @@ impl View {
         dtype: DType,
     ) -> Option<Self> {
         let len = shape.iter().product();
-        if operands[0].0.device.is_gpu() || !(1..=SMALL).contains(&len) || CPU_PROFILE.is_active() {
+        if !is_small(&operands[0].0.device, len) {
             return None;
         }
         let mut direct = [(Direct::Constant(0), dtype); N];
@@ -73,6 +79,16 @@ impl View {
             dtype,
             layout,
         ))
+    }
+
+    /// A copy in `order`, or else row-major, if it is small and not pending.
+    pub(super) fn copy_directly(&self, order: Option<&Order>) -> Option<Self> {
+        let source = self.value.buffer.get().filter(|_| is_small(self.device(), self.layout.numel()))?.cpu();
+        let (arranged, layout) = match order {
+            Some(order) => (&self.layout.permute(order), Layout::ordered(&self.layout.shape, order)),
+            None => (&self.layout, Layout::contiguous(&self.layout.shape)),
+        };
+        Some(Self::small(cpu::arrange(Some(source), arranged, self.dtype())?, self.dtype(), layout))
     }
 
     fn small(buffer: cpu::Buffer, dtype: DType, layout: Layout) -> Self {

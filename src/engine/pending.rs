@@ -212,6 +212,9 @@ impl View {
 
     /// The same elements as a new value, with the dimensions in `order` or else row-major.
     pub(super) fn copy(&self, order: Option<&Order>) -> Result<Self> {
+        if let Some(copy) = self.copy_directly(order) {
+            return Ok(copy);
+        }
         Self::apply_in_order(
             Op::Cast,
             std::slice::from_ref(self),
@@ -220,6 +223,12 @@ impl View {
             order,
             Faults::default(),
         )
+    }
+
+    /// The elements as a whole row-major value that is about to be written. A constant is made anew, because
+    /// filling a buffer that something else holds would only lead to a copy of it.
+    pub fn own_copy(&self) -> Result<Self> {
+        if matches!(self.value.known, Known::Constant(_)) { self.copy(None) } else { self.packed(None) }
     }
 
     /// The same elements in another shape, copied only if strides cannot express it.

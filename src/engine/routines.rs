@@ -48,10 +48,11 @@ impl View {
             return self.cast(dtype)?.packed(None);
         }
         if shape.iter().all(|&size| size == 1) {
-            let whole = if self.layout.rank() == 1 || self.layout.adjacent().is_some() {
-                self.cast(dtype)?
+            let in_order = self.layout.rank() == 1 || self.layout.adjacent().is_some();
+            let whole = if in_order && dtype == self.dtype() {
+                self
             } else {
-                self.with_layout(self.layout.permute(&self.layout.order())).cast(dtype)?
+                &self.with_layout(self.layout.permute(&self.layout.order())).cast(dtype)?
             };
             let axis = Axis { outer: 1, len: self.layout.numel(), inner: 1 };
             return whole.produce(Routine::Reduce(fold, axis), None, dtype, Layout::contiguous(&shape));

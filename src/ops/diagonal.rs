@@ -1,10 +1,9 @@
 //! Diagonals and triangles.
 
-use super::Reduce;
 use super::args::wrap_dim;
 use crate::engine::View;
 use crate::error::{Result, ensure, error, named};
-use crate::kernel::Op;
+use crate::kernel::{Fold, Op};
 use crate::layout::{Layout, Shape, check_shape};
 use crate::{DType, Tensor};
 
@@ -87,7 +86,19 @@ impl Tensor {
     /// The sum of a matrix's diagonal.
     pub fn trace(&self) -> Result<Self> {
         self.check_rank("trace", "the input", 2)?;
-        self.diagonal(0)?.sum(Reduce::default())
+        let diagonal = |layout: &Layout| Diagonal::default().of(layout, [0, 1]);
+        let (sum, shape) = (
+            View { value: self.value(), layout: diagonal(self.layout()) }.reduce(Fold::Sum, &[true])?,
+            [self.shape()[0], self.shape()[1]],
+        );
+        Self::new(View { layout: Layout::default(), ..sum })
+            .to(self.sum_dtype())?
+            .record("trace")
+            .wrt(self, [], move |g, []| {
+                let place = diagonal(&Layout::contiguous(&shape));
+                g.broadcast_to(&place.shape)?.embed(&place, &shape)
+            })
+            .finish()
     }
 
     /// Each matrix with zeros above the given diagonal.
@@ -104,6 +115,10 @@ impl Tensor {
         let &[.., rows, columns] = self.shape() else {
             return Err(error!(Shape, op, "shape {:?} has no matrices", self.shape()));
         };
+        // A large column-major matrix is best walked in its own order.
+        if matches!(self.stride(), &[.., 1, across] if across > 1) && self.numel() > 1 << 16 {
+            return self.mt()?.triangle(op, diagonal.saturating_neg(), !lower)?.mt();
+        }
         // Each element's diagonal, counted from the bottom left, is an address in a layout that steps back along the rows.
         let mut layout =
             Layout { shape: [rows, columns][..].into(), strides: [-1, 1][..].into(), offset: rows };

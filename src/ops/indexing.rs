@@ -282,8 +282,15 @@ impl Tensor {
 
     /// Writes with a subscript, as `x[...] = value` does in Python. Of values that meet, the last wins.
     pub fn set<'a>(&self, indices: impl IntoIndices, value: impl Into<Operand<'a>>) -> Result<Self> {
-        named("set", || Subscript::new("set", self, indices.into_indices())?.write(value.into(), None))
-            .map(|()| self.clone())
+        let (indices, value) = (indices.into_indices(), value.into());
+        named("set", || match &indices[..] {
+            [Index::Tensor(mask)]
+                if is_mask(mask) && mask.shape() == self.shape() && value.scalar().is_some() =>
+            {
+                self.masked_fill_(mask, value)
+            }
+            _ => Subscript::new("set", self, indices)?.write(value, None).map(|()| self.clone()),
+        })
     }
 
     /// A copy with `values` stored at, or added to, the elements that `indices` name in the leading dimensions.

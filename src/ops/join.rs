@@ -85,11 +85,18 @@ impl Tensor {
 
     /// A copy that runs backwards along each of `dims`.
     pub fn flip(&self, dims: impl AsRef<[isize]>) -> Result<Self> {
-        let dims = self.distinct_dims("flip", dims.as_ref())?;
-        dims.into_iter()
-            .filter(|_| self.ndim() > 0)
-            .try_fold(self.clone(), |tensor, dim| tensor.reversed(dim))?
-            .copy()
+        let (signed, order) = (dims.as_ref().to_vec(), self.layout().order());
+        let (dims, whole) = (self.distinct_dims("flip", &signed)?, Layout::ordered(self.shape(), &order));
+        let backwards = |layout: Layout, dim: usize| {
+            layout.slice(dim, layout.shape[dim].saturating_sub(1), layout.shape[dim], -1)
+        };
+        // Reading forwards and writing backwards is about twice as quick as the other way round.
+        let place =
+            dims.into_iter().filter(|_| self.ndim() > 0).fold(whole.clone(), backwards).permute(&order);
+        let part = (self.snapshot().with_layout(self.layout().permute(&order)), place);
+        let flipped =
+            View { layout: whole, ..View::assemble(self.device(), self.dtype(), self.shape(), &[part])? };
+        Self::new(flipped).record("flip").wrt(self, [], move |g, []| g.flip(&signed)).finish()
     }
 
     /// Moves the elements along each of `dims` by its shift, wrapping round. With no `dims`, it rolls the

@@ -2,10 +2,11 @@
 
 use super::reduce::Reduction;
 use super::{Operand, Reduce, Takes, choices};
+use crate::engine::View;
 use crate::error::{Result, ensure, named};
-use crate::kernel::Fold;
+use crate::kernel::{Fold, Op};
 use crate::layout::{Layout, Shape};
-use crate::{DType, Tensor, no_grad};
+use crate::{DType, Tensor};
 
 choices! {
     /// What a quantile is when it falls between two elements.
@@ -61,18 +62,21 @@ impl Tensor {
                 return self.mean(..);
             }
             let (len, all) = (self.numel(), Reduction::new("median", self, Reduce::default())?);
-            let y = no_grad(|| {
-                // The order of the elements makes no difference, so it can be that of memory.
-                let (greatest, x) =
-                    (all.extreme(Fold::Max, self)?, self.snapshot().packed(Some(&self.layout().order()))?);
-                let x = Self::new(x.with_layout(Layout::contiguous(&[len])));
-                let middle = x
-                    .sorted_positions(0, false, (len - 1) / 2..len.div_ceil(2))?
-                    .snapshot()
-                    .take(&x.value(), 1)?;
-                // The greatest is NaN if any is.
-                Self::new(middle.with_layout(Layout::contiguous(&[]))).minimum(greatest)
-            })?;
+            ensure!(len > 0, Shape, "median", "shape {:?} is empty", self.shape());
+            // The order of the elements makes no difference, so it can be that of memory.
+            let x = View {
+                layout: Layout::contiguous(&[len]),
+                ..self.snapshot().packed(Some(&self.layout().order()))?
+            };
+            let middle = Self::new(x.clone())
+                .sort_keys()?
+                .snapshot()
+                .sort((len - 1) / 2..len.div_ceil(2))?
+                .take(&x.value, 1)?;
+            // The greatest is NaN if any is.
+            let [middle, greatest] = [middle, x.reduce(Fold::Max, &[true])?]
+                .map(|view| Self::new(View { layout: Layout::default(), ..view }));
+            let y = middle.to(greatest.dtype())?.binary(Op::Min, &greatest)?.to(self.dtype())?;
             y.record("median")
                 .wrt(self, [self, &y], move |g, [x, y]| all.share_among_equals(g, x, y))
                 .finish()

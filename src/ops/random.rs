@@ -5,7 +5,7 @@ use std::sync::{Arc, LazyLock};
 
 use parking_lot::Mutex;
 
-use super::{Create, Operand, Takes, TopK, pointwise};
+use super::{Create, Operand, Reduce, Takes, TopK, pointwise};
 use crate::engine::View;
 use crate::error::{Result, ensure, named};
 use crate::kernel::Op;
@@ -144,14 +144,16 @@ impl Generator {
                 "{low} to {high} does not fit in {dtype}"
             );
             let (bits, range) = (self.bits(size.as_ref(), device)?, high.abs_diff(low));
-            let offset = if range >> 32 == 0 {
-                // The top of the 96-bit product, which needs no division.
+            // The top of a product needs no division, and is biased by less than 2^-32.
+            let offset = if range >> 16 == 0 {
+                (bits.bitwise_right_shift(16)? * range)?.bitwise_right_shift(48)?
+            } else if range >> 32 == 0 {
                 let carry = ((&bits & u32::MAX)? * range)?.bitwise_right_shift(32);
                 ((bits.bitwise_right_shift(32)? * range)? + carry)?.bitwise_right_shift(32)?
             } else {
                 bits.binary(Op::Rem, &bits.constant(range))?
             };
-            offset.to(DType::Int64)? + low
+            if low == 0 { Ok(offset) } else { offset.to(DType::Int64)? + low }
         })
     }
 
@@ -204,10 +206,16 @@ impl Generator {
         check_shape(OP, &shape)?;
         named(OP, || {
             let weights = input.detach().to(dtype)?;
-            let enough =
-                weights.gt(0)?.sum(super::Reduce::keeping(-1))?.ge(if replacement { 1 } else { num_samples });
-            let valid = (weights.ge(0)? & weights.isfinite() & enough?)?;
-            let weights = weights.provided(
+            let totals =
+                if replacement { weights.cumsum(-1, None)? } else { weights.sum(Reduce::keeping(-1))? };
+            let total = totals.narrow(-1, -1, 1)?;
+            let enough = if replacement {
+                total.gt(0)?
+            } else {
+                weights.gt(0)?.sum(Reduce::keeping(-1))?.ge(num_samples)?
+            };
+            let valid = (weights.amin(Reduce::keeping(-1))?.ge(0)? & total.isfinite() & enough)?;
+            let total = total.provided(
                 OP,
                 &valid,
                 "the weights must be finite and not negative, with enough of them above zero",
@@ -216,10 +224,9 @@ impl Generator {
                 // Of exponential clocks with these rates, the first to ring are a draw without replacement.
                 let times =
                     (-self.uniform(input.shape(), dtype, input.device())?)?.log1p()?.neg()?.clamp_min(1e-30);
-                return Ok((weights / times)?.topk(num_samples, TopK::default())?.1);
+                return Ok((weights / total / times?)?.topk(num_samples, TopK::default())?.1);
             }
-            let totals = weights.cumsum(-1, None)?;
-            let points = ((1 - self.uniform(&shape, dtype, input.device())?) * totals.narrow(-1, -1, 1)?)?;
+            let points = ((1 - self.uniform(&shape, dtype, input.device())?) * total)?;
             totals.searchsorted(&points, false)
         })
     }

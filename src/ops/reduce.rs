@@ -150,14 +150,14 @@ impl Reduction {
 }
 
 impl Tensor {
-    /// The input of a sum or product and the dtype of its result, which for integers is 64 bits wide by default.
+    /// The dtype of its sums and products, which for integers is 64 bits wide.
+    pub(super) fn sum_dtype(&self) -> DType {
+        if self.dtype().is_float() || self.dtype() == DType::UInt64 { self.dtype() } else { DType::Int64 }
+    }
+
+    /// The input of a sum or product, and the dtype of its result.
     pub(super) fn accumulating(&self, dtype: Option<DType>) -> Result<(Self, DType)> {
-        let default = if self.dtype().is_float() || self.dtype() == DType::UInt64 {
-            self.dtype()
-        } else {
-            DType::Int64
-        };
-        Ok((self.to(dtype.unwrap_or(self.dtype()))?, dtype.unwrap_or(default)))
+        Ok((self.to(dtype.unwrap_or(self.dtype()))?, dtype.unwrap_or(self.sum_dtype())))
     }
 
     /// Undoes broadcasting from `shape`, by summing.

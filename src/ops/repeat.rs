@@ -84,8 +84,10 @@ impl Tensor {
         let rank = self.ndim().max(other.ndim());
         let [outer, inner, ones] = [self.shape(), other.shape(), &[]].map(|shape| padded_to(rank, shape));
         named("kron", || {
-            let (a, b) =
-                (self.reshaped(&interleave(&outer, &ones))?, other.reshaped(&interleave(&ones, &inner))?);
+            let (a, b) = (
+                self.contiguous()?.reshaped(&interleave(&outer, &ones))?,
+                other.reshaped(&interleave(&ones, &inner))?,
+            );
             (a * b)?.reshaped(&products(&outer, &inner))
         })
     }

@@ -117,7 +117,7 @@ impl Tensor {
         fold: Option<Fold>,
     ) -> Result<Self> {
         let dtype = fold.map_or(self.dtype(), |fold| fold.accumulator(self.dtype()));
-        let View { value, layout } = self.snapshot().cast(dtype)?.packed(None)?;
+        let View { value, layout } = self.snapshot().cast(dtype)?.own_copy()?;
         let mut cell = Cell(value);
         selection.put(&mut cell, &layout, values.snapshot().cast(dtype)?, fold)?;
         let placed = Self::new(View { value: cell.0, layout }.cast(self.dtype())?);
@@ -146,6 +146,11 @@ impl Tensor {
     ) -> Result<Self> {
         let selection = Selection::along(indices.shape(), dim, indices);
         self.pick(op, Selection { distinct: distinct || selection.distinct, ..selection })
+    }
+
+    /// The reverse of `pick_along`, as a copy.
+    pub(crate) fn store_along(&self, dim: usize, indices: &Self, values: &Self) -> Result<Self> {
+        self.place("scatter", &Selection::along(indices.shape(), dim, indices), values, None)
     }
 
     /// The selection of whole slices along `dim`, at a vector of int32 `indices` that are in range.

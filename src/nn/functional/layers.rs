@@ -2,7 +2,7 @@
 
 use crate::error::{Result, ensure, named};
 use crate::ops::{Takes, pointwise};
-use crate::{Generator, Tensor};
+use crate::{DType, Generator, Tensor};
 
 /// `input` times the transpose of `weight`, plus `bias`.
 pub fn linear(input: &Tensor, weight: &Tensor, bias: Option<&Tensor>) -> Result<Tensor> {
@@ -39,7 +39,7 @@ pub fn dropout(input: &Tensor, p: f64, training: bool, generator: Option<&Genera
 pub fn one_hot(input: &Tensor, num_classes: usize) -> Result<Tensor> {
     named("one_hot", || {
         let indices = input.checked_index("one_hot", input.ndim(), num_classes, false)?.unsqueeze(-1)?;
-        crate::layout::check_shape("one_hot", &[num_classes])?;
-        indices.eq(Tensor::coordinate(input.device(), &[num_classes], 0))?.to(crate::DType::Int64)
+        let zeros = Tensor::zeros([input.shape(), &[num_classes]].concat(), (DType::Int64, input.device()))?;
+        zeros.store_along(input.ndim(), &indices, &zeros.constant(1))
     })
 }
