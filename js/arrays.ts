@@ -105,8 +105,11 @@ function exactly(
 ): Flattened {
   const values = Array.from(numbers, (value, index) => bigints.get(index) ?? BigInt(value));
   let [least = 0n, greatest = 0n] = values;
-for (const value of values) { if (value < least) least = value; if (value > greatest) greatest = value; }
-const extremes = [least, greatest];
+  for (const value of values) {
+    if (value < least) least = value;
+    if (value > greatest) greatest = value;
+  }
+  const extremes = [least, greatest];
   const signed = extremes.every((value) => value === BigInt.asIntN(64, value));
   if (!signed && extremes.some((value) => value !== BigInt.asUintN(64, value))) {
     throw new TensorError('argument', op, `integers from ${extremes.join(' to ')} do not fit in 64 bits`);

@@ -75,7 +75,8 @@ function throwAnyFailure(): void {
 
 function finish(op: Operation, result: unknown, target: unknown): unknown {
   if (op.gives === 'this' || op.gives === 'in place') return target;
-  if (!(result instanceof Promise)) return op.gives === 'promise' ? paced(Promise.resolve(result)) : track(result);
+  if (!(result instanceof Promise))
+    return op.gives === 'promise' ? paced(Promise.resolve(result)) : track(result);
   // A fault in the data keeps the name of the operation that met it.
   const translated = (thrown: unknown) => Promise.reject(translate(thrown));
   return paced(result.then(op.gives === 'promise of this' ? () => target : undefined, translated));
@@ -88,7 +89,8 @@ function run(op: Operation, receiver: unknown, args: readonly unknown[]): unknow
     if (receiver !== undefined) push(op.name, receiver, 0);
     for (let index = 0; index < args.length; index++) push(op.name, args[index], 0);
     if (op.gives === 'tensor') return track(wasm.callForTensor(op.entry) ?? throwAnyFailure());
-    const result: unknown = op.gives === 'in place' ? wasm.callInPlace(op.entry) : wasm.callForValue(op.entry);
+    const result: unknown =
+      op.gives === 'in place' ? wasm.callInPlace(op.entry) : wasm.callForValue(op.entry);
     if (result === undefined) throwAnyFailure();
     return finish(op, result, receiver ?? args[0]);
   } catch (thrown) {

@@ -61,7 +61,7 @@ function compile({ features, maxBrotliBytes }: Variant): string {
       `--out-dir=${out}`,
     ]);
     if (!quick) {
-      run('npx', ['wasm-opt', '-O2', '--strip-debug', module, '-o', module]);
+      run('npx', ['wasm-opt', '-O1', '--strip-debug', module, '-o', module]);
       const size = brotliCompressSync(readFileSync(module)).length;
       console.log(`${features.join(' + ')}: ${size} bytes after brotli`);
       if (size > maxBrotliBytes) throw new Error(`That is over the budget of ${maxBrotliBytes} in pkg.json`);

@@ -9,6 +9,9 @@ import { canTranspose, inputSpecs, SIZES, type Size, writeInputs } from './input
 import type { CaseTiming } from './ranking.js';
 
 const SAMPLE_MS = 2;
+/** The other library has just filled the cache, and a large input takes many passes to win it back. */
+const SETTLED_CALLS = 64;
+const LONGEST_SAMPLE_MS = 15;
 /** A case gets 5 rounds, or 3 if those would take longer than this. */
 const CASE_MS = 100;
 /** About how many elements of a case's results are compared. */
@@ -59,6 +62,12 @@ async function time(children: Ask[], threads: number): Promise<number[]> {
   const entrants: Entrant[] = [];
   for (const ask of children) {
     entrants.push(await calibrate({ time: (calls) => ask({ method: 'time', calls }) }, SAMPLE_MS, SAMPLE_MS));
+  }
+  for (const entrant of entrants) {
+    entrant.calls = Math.max(
+      entrant.calls,
+      Math.min(SETTLED_CALLS, Math.floor(LONGEST_SAMPLE_MS / entrant.estimate)),
+    );
   }
   const round = entrants.reduce((sum, { calls, estimate }) => sum + calls * estimate, 0);
   return alternate(entrants, 5 * round > CASE_MS ? 3 : 5, threads > 1 ? REST_MS : 0);

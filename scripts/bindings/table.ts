@@ -88,7 +88,9 @@ export async function readTable(glue: string, wasm: string): Promise<Entry[]> {
     const own = pairs.filter(([key]) => key === 'doc').map(([, line]) => line?.trim());
     const called = [...described.source.matchAll(/(\w+)\s*\(/g)].map(([, name = '']) => name);
     const namesakes = called.filter((name) => name.startsWith(described.name));
-const names = described.name.endsWith('_like') ? [described.name] : [...namesakes, ...called, `${described.name}_async`];
+    const names = described.name.endsWith('_like')
+      ? [described.name]
+      : [...namesakes, ...called, `${described.name}_async`];
     const doc = own.join(' ') || names.map((name) => docs.get(name)).find(Boolean);
     if (!doc && !attributes.internal) throw new Error(`${described.name} has no documentation`);
     section = attributes.section ?? section;

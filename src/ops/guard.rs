@@ -5,7 +5,7 @@ use crate::error::{Result, ensure, error};
 use crate::{DType, Tensor};
 
 /// How a user of this build asks for the dtype of indices.
-const INT64: &str = if cfg!(feature = "js") { "{ dtype: 'int64' }" } else { "DType::Int64" };
+const INT64: &str = if cfg!(feature = "js") { "{ dtype: 'int64' }" } else { "the dtype int64" };
 
 impl Tensor {
     /// The same elements, on the condition that `valid` is true everywhere.
