@@ -22,6 +22,12 @@ run('cargo', ['clippy', '--locked', '--features=js', '--target=wasm32-unknown-un
 // With this setting, a missing GPU fails the tests rather than leaving their GPU halves out.
 const onGpu = { ...vulkanEnv(), TENREC_DEVICE: 'gpu' };
 run('cargo', ['test', '--locked'], { env: onGpu });
+// The CPU kernels that this processor would not choose. Elsewhere than on x86-64, the setting does nothing.
+for (const simd of ['avx2', 'sse2']) {
+  run('cargo', ['test', '--locked', '--test=rust', '--', 'routines', 'maths', 'halves', 'fusion'], {
+    env: { ...onGpu, TENREC_SIMD: simd },
+  });
+}
 for (const env of [{ TENREC_DEVICE: 'cpu' }, onGpu])
   run('cargo', ['run', '--locked', '--example=mnist'], { env });
 

@@ -72,7 +72,9 @@ impl<T: Pod, F: Combine<T>> Folder<T, F> {
                 totals[lane] = (self.combine)(totals[lane], group[lane]);
             }
         }
-        // Each width is written out, because a variable index would keep the totals out of registers.
+        // Hidden, the totals are stored as whole vectors, which keeps the loop above in that form.
+        let mut totals = std::hint::black_box(totals);
+        // Each width is written out, so that each is one vector operation.
         macro_rules! halve {
             ($($width:literal)*) => {$(
                 if LANES > $width {

@@ -4,7 +4,7 @@ use std::marker::PhantomData;
 
 use fearless_simd::Simd;
 
-use super::half;
+use super::casts;
 use super::simd::{with_simd, with_word};
 use super::vector::{Float, Lanes, One};
 use crate::DType;
@@ -38,7 +38,7 @@ impl Block {
     /// # Safety
     /// As for [`Loop`].
     #[inline(always)]
-    unsafe fn for_each_group<A, B, C, O>(
+    pub unsafe fn for_each_group<A, B, C, O>(
         &self,
         body: impl Fn(&[A; GROUP], &[B; GROUP], &[C; GROUP], &mut [O; GROUP]),
     ) {
@@ -66,7 +66,7 @@ impl Stream {
 }
 
 #[inline(always)]
-fn by_element<A: Copy, B: Copy, C: Copy, O>(
+pub(super) fn by_element<A: Copy, B: Copy, C: Copy, O>(
     (a, b, c): (&[A; GROUP], &[B; GROUP], &[C; GROUP]),
     output: &mut [O; GROUP],
     element: impl Fn(A, B, C) -> O,
@@ -108,6 +108,8 @@ macro_rules! groups {
         }) as Loop
     };
 }
+
+pub(super) use {each, groups};
 
 /// The primitives for which an integer's sign makes no difference.
 macro_rules! wrapping {
@@ -211,7 +213,7 @@ macro_rules! float {
 /// The loop for `op`, given the dtypes of its last operand and of its result.
 pub(super) fn select(op: Op, operand: DType, result: DType) -> Loop {
     match (op, operand) {
-        (Op::Cast, _) => cast(operand, result),
+        (Op::Cast, _) => casts::select(operand, result),
         (Op::Bitcast | Op::Select, _) => sign_free(op, result.size()),
         (Op::Random, _) => {
             groups!(_simd, |keys: u64, counters: u64, _c: (), output| threefry(keys, counters, output))
@@ -232,79 +234,8 @@ pub(super) fn select(op: Op, operand: DType, result: DType) -> Loop {
     }
 }
 
-fn sign_free(op: Op, size: usize) -> Loop {
+pub(super) fn sign_free(op: Op, size: usize) -> Loop {
     with_word!(size, Word => wrapping!(op, Word))
-}
-
-/// Rounds towards zero and saturates, as `as` does, in a form that vectorises.
-macro_rules! truncate {
-    ($F:ty => $I:ty) => {
-        each!(|a: $F| {
-            let end = (<$I>::MAX / 2 + 1) as $F * 2.0;
-            let inside = if (a >= <$I>::MIN as $F) & (a < end) { a } else { 0.0 };
-            let inside = if a < <$I>::MIN as $F { <$I>::MIN as $F } else { inside };
-            let whole: $I = truncate_unchecked!(inside);
-            if a >= end { <$I>::MAX } else { whole }
-        })
-    };
-}
-
-// The loops that expand this are unsafe blocks already, and pass it a value in range.
-macro_rules! truncate_unchecked {
-    ($value:expr) => {
-        $value.to_int_unchecked()
-    };
-}
-
-macro_rules! to_floats {
-    ($to:expr, $T:ty, $($other:pat => $loop:expr),*) => {
-        match $to {
-            $($other => $loop,)*
-            DType::Float32 => each!(|a: $T| a as f32),
-            _ => each!(|a: $T| a as f64),
-        }
-    };
-}
-
-macro_rules! from_float {
-    ($to:expr, $F:ty, $($other:pat => $loop:expr),*) => {
-        match $to {
-            DType::Int32 => truncate!($F => i32),
-            DType::Int64 => truncate!($F => i64),
-            // By way of int64, so that negative numbers wrap.
-            DType::UInt32 => each!(|a: $F| a as i64 as u32),
-            DType::UInt64 => each!(|a: $F| if a < 0.0 { a as i64 as u64 } else { a as u64 }),
-            $($other => $loop,)*
-        }
-    };
-}
-
-fn cast(from: DType, to: DType) -> Loop {
-    use DType::*;
-    match from {
-        _ if from.is_integer() && from.unsigned() == to.unsigned() && to.is_integer() => {
-            sign_free(Op::Bitcast, to.size())
-        }
-        Bool | UInt8 => each!(|a: u8| i32::from(a)),
-        Int8 => each!(|a: i8| i32::from(a)),
-        UInt16 => each!(|a: u16| i32::from(a)),
-        Int16 => each!(|a: i16| i32::from(a)),
-        Float16 => each!(|a: u16| half::from_f16(a)),
-        BFloat16 => each!(|a: u16| half::from_bf16(a)),
-        Int32 => to_floats!(to, i32,
-            UInt8 | Int8 => each!(|a: i32| a as u8),
-            UInt16 | Int16 => each!(|a: i32| a as u16),
-            UInt64 | Int64 => each!(|a: i32| i64::from(a))),
-        UInt32 => to_floats!(to, u32, UInt64 | Int64 => each!(|a: u32| u64::from(a))),
-        UInt64 | Int64 if to.is_integer() => each!(|a: u64| a as u32),
-        UInt64 => to_floats!(to, u64,),
-        Int64 => to_floats!(to, i64,),
-        Float32 => from_float!(to, f32,
-            Float16 => each!(|a: f32| half::to_f16(a)),
-            BFloat16 => each!(|a: f32| half::to_bf16(a)),
-            _ => each!(|a: f32| f64::from(a))),
-        Float64 => from_float!(to, f64, _ => each!(|a: f64| a as f32)),
-    }
 }
 
 struct Vectorise<T>(PhantomData<T>);

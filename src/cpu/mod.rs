@@ -1,6 +1,7 @@
 //! The CPU lane: a SIMD block interpreter for expressions, and the routines on top of it.
 
 mod buffer;
+mod casts;
 mod compact;
 mod direct;
 mod evaluator;

@@ -30,39 +30,57 @@ fn rows<T: Float>(job: Job, len: usize, log: bool, output: &mut Buffer) -> Resul
                     computed.elements::<T>()
                 }
             };
-            with_simd!(simd => for (row, input) in rows.chunks_mut(len).zip(inputs.chunks(len)) {
-                if log { normalise::<_, _, true>(simd, input, row) } else { normalise::<_, _, false>(simd, input, row) }
-            });
+            with_simd!(simd => if log { normalise::<_, _, true>(simd, inputs, rows, len) } else { normalise::<_, _, false>(simd, inputs, rows, len) });
         }
         Ok(())
     })
 }
 
+/// Each row's greatest element is found while the row before it is exponentiated, which hides the wait for
+/// memory. A NaN may be missed there, and then reaches the whole row through the sum.
 #[inline(always)]
-fn normalise<S: Simd, T: Float, const LOG: bool>(simd: S, input: &[T], output: &mut [T]) {
+fn normalise<S: Simd, T: Float, const LOG: bool>(simd: S, inputs: &[T], outputs: &mut [T], len: usize) {
+    let (inputs, width) = (&inputs[..outputs.len()], Lanes::<S, T>::LEN);
+    let mut greatest = tail(simd, &inputs[..len]);
+    for vector in inputs[..len].chunks_exact(width) {
+        greatest.0 = greatest.0.max(Lanes::load(simd, vector).0);
+    }
+    for (index, output) in outputs.chunks_mut(len).enumerate() {
+        let (input, next) =
+            (&inputs[index * len..][..len], &inputs[((index + 1) * len).min(inputs.len() - len)..][..len]);
+        greatest = row::<S, T, LOG>(simd, input, Lanes::splat(simd, greatest.0.reduce_max()), next, output);
+    }
+}
+
+/// The last few of a row, in a vector whose spare lanes add nothing to the sum.
+#[inline(always)]
+fn tail<S: Simd, T: Float>(simd: S, row: &[T]) -> Lanes<S, T> {
+    Lanes::load_partial(simd, row.chunks_exact(Lanes::<S, T>::LEN).remainder(), T::neg_infinity())
+}
+
+/// Fills one row of the output, and returns the greatest of `next` in each lane.
+#[inline(always)]
+fn row<S: Simd, T: Float, const LOG: bool>(
+    simd: S,
+    input: &[T],
+    greatest: Lanes<S, T>,
+    next: &[T],
+    output: &mut [T],
+) -> Lanes<S, T> {
     let (width, one) = (Lanes::<S, T>::LEN, One::hidden());
     let (body, rest) = input.split_at(input.len() / width * width);
     let (output, output_rest) = output.split_at_mut(body.len());
-    // The last few go in a vector whose spare lanes add nothing to the sum.
-    let tail = Lanes::load_partial(simd, rest, T::neg_infinity());
-
-    // A NaN may be missed here, and then reaches the whole row through the sum.
-    let ([mut a, mut b, mut c, mut d], fours) = ([tail.0; 4], body.chunks_exact(4 * width));
-    for vector in fours.remainder().chunks_exact(width) {
-        a = a.max(Lanes::load(simd, vector).0);
-    }
-    for four in fours {
-        (a, b) = (a.max(Lanes::load(simd, four).0), b.max(Lanes::load(simd, &four[width..]).0));
-        (c, d) =
-            (c.max(Lanes::load(simd, &four[2 * width..]).0), d.max(Lanes::load(simd, &four[3 * width..]).0));
-    }
-    let greatest = Lanes::splat(simd, a.max(b).max(c.max(d)).reduce_max());
+    let (tail, mut next_greatest) = (tail(simd, input), tail(simd, next));
 
     let last = if rest.is_empty() { tail.of(0.0) } else { maths::exp(tail - greatest) };
     let mut sum = last;
-    for (block, targets) in body.chunks(BLOCK).zip(output.chunks_mut(BLOCK)) {
+    for ((block, ahead), targets) in body.chunks(BLOCK).zip(next.chunks(BLOCK)).zip(output.chunks_mut(BLOCK))
+    {
         let mut partial = sum.of(0.0);
-        for (vector, target) in block.chunks_exact(width).zip(targets.chunks_exact_mut(width)) {
+        for ((vector, ahead), target) in
+            block.chunks_exact(width).zip(ahead.chunks_exact(width)).zip(targets.chunks_exact_mut(width))
+        {
+            next_greatest.0 = next_greatest.0.max(Lanes::load(simd, ahead).0);
             let shifted = Lanes::load(simd, vector).hoisting(one) - greatest;
             let power = maths::exp(shifted);
             partial = partial + power;
@@ -86,6 +104,7 @@ fn normalise<S: Simd, T: Float, const LOG: bool>(simd: S, input: &[T], output: &
     if !rest.is_empty() {
         output_rest.copy_from_slice(&finish::<S, T, LOG>(last, scale).0.as_slice()[..rest.len()]);
     }
+    next_greatest
 }
 
 #[inline(always)]

@@ -133,6 +133,8 @@ fn long_log<R: Real>(x: R) -> (R, R) {
     let (s_high, sum_high) = (s.high(), sum.high());
     let sum_low = mantissa - (sum_high - 1.0).pinned();
     let s_low = ((f - s_high * sum_high).pinned() - s_high * sum_low) / sum;
+    // The cubic term is most of what is rounded, so it starts from the best single value of the quotient.
+    let s = (s_high + s_low).pinned();
     let z = s * s;
     let parts = R::pick(LN_2_PARTS.0, LN_2_PARTS.1);
     let (whole, lead) = (exponent * parts[0], s_high * 2.0);
