@@ -73,6 +73,8 @@ parts("LOG10_2_PARTS", "log10(2)", mp.log10(2), ([15, 24], [41, 53]))
 parts("PI_PARTS", "π", +mp.pi, ([11, 11, 11, 24], [32, 32, 32, 53]))
 fit("EXP", "(e^r - 1 - r) / r²", lambda r: (mp.expm1(r) - r) / r**2, -0.35, 0.35, weight=0.35)
 fit("LOG", "(2 atanh(s) - 2s) / s³ in s²", lambda z: 2 * odd(mp.atanh)(z), 0, 0.0295, weight=0.5)
+fit("LOG_TAIL", "(2 atanh(s) - 2s - 2s³/3) / s⁵ in s²", lambda z: 2 * (odd(mp.atanh)(z) - mp.mpf(1) / 3) / z, 0, 0.0295,
+    weight=0.25)
 fit("SIN", "(sin(r) - r) / r³ in r²", odd(mp.sin), 0, 2.48, weight=4)
 fit("TAN", "(tan(r) - r) / r³ in r²", odd(mp.tan), 0, 0.62, weight=0.5)
 fit("ASIN", "(asin(x) - x) / x³ in x²", odd(mp.asin), 0, 0.25, weight=0.5)

@@ -6,7 +6,7 @@ import { chromium, root, run, vulkanEnv, wasmRustEnv } from './tools.js';
 
 const DENY = ['--', '--deny', 'warnings'];
 
-run('npx', ['biome', 'ci', '--error-on-warnings']);
+run('npx', ['biome', 'ci', '--error-on-warnings', '--colors=off']);
 run('npx', ['tsc', '--project', '.']);
 run('cargo', ['fmt', '--check']);
 run('cargo', ['fmt', '--check', '--all', '--manifest-path=benches/native/Cargo.toml']);

@@ -2,7 +2,7 @@
 
 use std::f64::consts::{LN_2, LOG2_E, LOG10_E};
 
-use super::coefficients::{EXP, LN_2_PARTS, LOG, LOG10_2_PARTS};
+use super::coefficients::{EXP, LN_2_PARTS, LOG, LOG_TAIL, LOG10_2_PARTS};
 use super::real::{Condition, Real, rarely};
 
 const INFINITY: f64 = f64::INFINITY;
@@ -133,14 +133,18 @@ fn long_log<R: Real>(x: R) -> (R, R) {
     let (s_high, sum_high) = (s.high(), sum.high());
     let sum_low = mantissa - (sum_high - 1.0).pinned();
     let s_low = ((f - s_high * sum_high).pinned() - s_high * sum_low) / sum;
-    // The cubic term is most of what is rounded, so it starts from the best single value of the quotient.
-    let s = (s_high + s_low).pinned();
+    // A large power magnifies even the rounding of the cubic term, so that too is found in two parts.
+    let square = s_high * s_high;
+    let cube = square.high() * s_high;
+    let cubic = (cube * (2.0 / 3.0)).high();
+    let cube_low = (square - square.high()).pinned().mul_add(s_high, s * s_high * s_low * 3.0);
+    let cubic_low = ((cube - cubic * 1.5).pinned() + cube_low) * (2.0 / 3.0);
     let z = s * s;
     let parts = R::pick(LN_2_PARTS.0, LN_2_PARTS.1);
     let (whole, lead) = (exponent * parts[0], s_high * 2.0);
-    let rest = (s * z).mul_add(z.polynomial(&LOG), s_low * 2.0) + exponent * parts[1];
-    let high = (whole + lead + rest).high();
-    (high, ((whole - high).pinned() + lead).pinned() + rest)
+    let rest = (s * z * z).mul_add(z.polynomial(&LOG_TAIL), s_low * 2.0 + cubic_low) + exponent * parts[1];
+    let high = (whole + lead + cubic + rest).high();
+    (high, (((whole - high).pinned() + lead).pinned() + cubic).pinned() + rest)
 }
 
 #[inline(always)]

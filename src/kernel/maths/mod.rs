@@ -1,7 +1,7 @@
 //! The maths functions, written once for every lane and precision.
 //!
 //! Each is generic over [`Real`]. The CPU lane runs it on SIMD vectors, and the GPU lane traces it into
-//! WGSL, whose own functions are too loosely specified to use. All are accurate to within 16 units in the
+//! WGSL, whose own functions are too loosely specified to use. All are accurate to within 8 units in the
 //! last place, and most to 3, with or without a fused multiply-add.
 
 mod coefficients;
