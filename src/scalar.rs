@@ -5,6 +5,7 @@ use std::fmt;
 use half::{bf16, f16};
 
 use crate::dtype::{DType, Kind};
+use crate::error::{Result, ensure};
 
 /// A number that takes its dtype from the tensor it meets, unless it is of a higher kind.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -49,6 +50,15 @@ impl Scalar {
     pub(crate) fn fits(self, dtype: DType) -> bool {
         let (least, greatest) = dtype.integer_range();
         !dtype.is_integer() || (self.to_f64().is_finite() && (least..=greatest).contains(&self.to_i128()))
+    }
+
+    /// Refuses a value that is to be stored in `dtype` and does not fit. As in PyTorch, a small negative
+    /// integer wraps in an unsigned dtype.
+    pub(crate) fn check_storable(self, op: &'static str, dtype: DType) -> Result<()> {
+        let wraps = !dtype.is_signed()
+            && matches!(self, Self::Int(value @ ..0) if Self::Int(value.saturating_neg()).fits(dtype));
+        ensure!(self.fits(dtype) || wraps, Argument, op, "{self} does not fit in {dtype}");
+        Ok(())
     }
 
     /// The value as an element of `dtype`, in the low bits. Integers wrap.

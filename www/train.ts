@@ -7,7 +7,7 @@ const { crossEntropy, linear } = nn.functional;
 
 const HIDDEN = 256;
 const BATCH = 128;
-const EPOCHS = 2;
+const EPOCHS = 3;
 const LEARNING_RATE = 0.015;
 /** A short memory suits so short a run. */
 const BETAS = [0.7, 0.95] as const;

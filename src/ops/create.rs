@@ -72,10 +72,7 @@ fn filled(
     options: Create,
 ) -> Result<Tensor> {
     options.build(op, shape, default, |dtype, device| {
-        // As in PyTorch, a small negative integer wraps in an unsigned dtype.
-        let wraps = !dtype.is_signed()
-            && matches!(value, Scalar::Int(value) if value < 0 && Scalar::Int(-value).fits(dtype));
-        ensure!(value.fits(dtype) || wraps, Argument, op, "{value} does not fit in {dtype}");
+        value.check_storable(op, dtype)?;
         Ok(Tensor::new(View::constant(device, dtype, shape, value)))
     })
 }

@@ -219,15 +219,9 @@ impl Subscript {
             drop(values);
             return view.overwrite(op, fitted.into()).map(drop);
         }
-        // Where the storage itself can take the write, it costs as much as the values rather than the view.
-        let direct = fold.is_none_or(|fold| fold.accumulator(view.dtype()) == view.dtype())
-            && !view.layout().may_overlap();
-        if direct && self.masks().next().is_none() && !view.write_is_tracked(&values) {
+        if self.masks().next().is_none() {
             let selection = self.selection(Vec::new())?;
-            let values = fitted(&values, &selection.shape)?.snapshot();
-            return view
-                .write_untracked(op, |cell| selection.put(cell, view.layout(), values, fold))
-                .map(drop);
+            return view.place_(op, &selection, &fitted(&values, &selection.shape)?, fold).map(drop);
         }
         view.assign(op, self.written(&values, fold)?).map(drop)
     }

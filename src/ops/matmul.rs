@@ -25,27 +25,27 @@ impl Tensor {
     /// The matrix product. Leading dimensions broadcast, and a vector counts as one row on the left and one
     /// column on the right.
     pub fn matmul(&self, other: &Self) -> Result<Self> {
-        self.multiply("matmul", other, None)
+        self.checked_matmul("matmul", other, None)
     }
 
     /// The product of two matrices.
     pub fn mm(&self, mat2: &Self) -> Result<Self> {
-        self.multiply("mm", mat2, Some([2, 2]))
+        self.checked_matmul("mm", mat2, Some([2, 2]))
     }
 
     /// The products of two equally long batches of matrices.
     pub fn bmm(&self, mat2: &Self) -> Result<Self> {
-        self.multiply("bmm", mat2, Some([3, 3]))
+        self.checked_matmul("bmm", mat2, Some([3, 3]))
     }
 
     /// The product of a matrix and a vector.
     pub fn mv(&self, vec: &Self) -> Result<Self> {
-        self.multiply("mv", vec, Some([2, 1]))
+        self.checked_matmul("mv", vec, Some([2, 1]))
     }
 
     /// The dot product of two vectors.
     pub fn dot(&self, other: &Self) -> Result<Self> {
-        self.multiply("dot", other, Some([1, 1]))
+        self.checked_matmul("dot", other, Some([1, 1]))
     }
 
     /// The product of each element of one vector with each of another.
@@ -73,7 +73,7 @@ impl Tensor {
     ) -> Result<Self> {
         [a, b].into_iter().try_for_each(|operand| self.check_alike(op, operand))?;
         pointwise(op, Takes::Numbers, [self.into(), a.into(), b.into()], |[input, a, b]| {
-            let product = a.multiply(op, b, Some([rank; 2]))?;
+            let product = a.checked_matmul(op, b, Some([rank; 2]))?;
             let input = input.broadcast_to(product.shape())?;
             let input = if beta.to_f64() == 0.0 {
                 input.zeros_like(())?.flat(op, [&input])?
@@ -85,7 +85,12 @@ impl Tensor {
     }
 
     /// A product whose operands may have to be of certain `ranks`, and then do not broadcast.
-    pub(crate) fn multiply(&self, op: &'static str, other: &Self, ranks: Option<[usize; 2]>) -> Result<Self> {
+    pub(crate) fn checked_matmul(
+        &self,
+        op: &'static str,
+        other: &Self,
+        ranks: Option<[usize; 2]>,
+    ) -> Result<Self> {
         self.check_alike(op, other)?;
         let (left, right) = (self.shape(), other.shape());
         if let Some(ranks @ [first, second]) = ranks {

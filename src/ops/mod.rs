@@ -1,5 +1,6 @@
 //! The public operations, by family. Each has its checks, its maths and its gradient in one place.
 
+mod aliases;
 mod args;
 mod arithmetic;
 mod compaction;

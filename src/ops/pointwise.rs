@@ -15,6 +15,8 @@ pub(crate) enum Takes {
     Any,
     /// Anything, and a number is first rounded to a half operand's dtype.
     Comparable,
+    /// Anything, and a number must fit the dtype, since a bound that wrapped would be another bound.
+    Bounds,
     /// Anything but bool.
     Numbers,
     /// Integers and bool.
@@ -28,7 +30,7 @@ pub(crate) enum Takes {
 impl Takes {
     pub fn check(self, op: &'static str, dtype: DType) -> Result<DType> {
         let (accepted, wanted) = match self {
-            Self::Any | Self::Comparable => return Ok(dtype),
+            Self::Any | Self::Comparable | Self::Bounds => return Ok(dtype),
             Self::AsFloat => return Ok(dtype.or_float()),
             Self::Numbers => (dtype != DType::Bool, "numbers"),
             Self::Bits => (!dtype.is_float(), "integers or bool"),
@@ -96,6 +98,11 @@ fn unify(op: &'static str, takes: Takes, operands: &mut [Operand]) -> Result<DTy
     let device = device.ok_or_else(|| error!(Argument, op, "at least one operand must be a tensor"))?.clone();
     device.check_dtype(op, dtype)?;
     let of_numbers = if takes == Takes::Comparable { dtype } else { wide };
+    if let Some(stray) =
+        operands.iter().filter_map(Operand::scalar).find(|bound| takes == Takes::Bounds && !bound.fits(dtype))
+    {
+        return Err(error!(Argument, op, "{stray} does not fit in {dtype}"));
+    }
     for operand in operands {
         let tensor = match operand {
             Operand::Tensor(tensor) if tensor.dtype() == wide => continue,

@@ -68,14 +68,14 @@ impl Tensor {
         let share = move |g: &Self, [own, other]: [&Self; 2]| {
             loses(own, other)?.choose(0, own.eq(other)?.choose(g * 0.5, g))
         };
-        pointwise(name, Takes::Any, [self.into(), other], |[a, b]| {
+        pointwise(name, Takes::Bounds, [self.into(), other], |[a, b]| {
             a.binary(op, b)?.record(name).wrt(a, [a, b], share).wrt(b, [b, a], share).finish()
         })
     }
 
     /// Holds each element between `min` and `max`. If they cross, the result is `max`.
     pub fn clamp<'a, 'b>(&self, min: impl Into<Operand<'a>>, max: impl Into<Operand<'b>>) -> Result<Self> {
-        pointwise("clamp", Takes::Any, [self.into(), min.into(), max.into()], |[x, low, high]| {
+        pointwise("clamp", Takes::Bounds, [self.into(), min.into(), max.into()], |[x, low, high]| {
             let all = [x, low, high];
             x.binary(Op::Max, low)?
                 .binary(Op::Min, high)?
@@ -108,7 +108,7 @@ impl Tensor {
     }
 
     fn bound(&self, op: Op, bound: Operand, within: fn(&Self, &Self) -> Result<Self>) -> Result<Self> {
-        pointwise("clamp", Takes::Any, [self.into(), bound], |[x, bound]| {
+        pointwise("clamp", Takes::Bounds, [self.into(), bound], |[x, bound]| {
             x.binary(op, bound)?
                 .record("clamp")
                 .wrt(x, [x, bound], move |g, [x, bound]| within(x, bound)?.choose(g, 0))

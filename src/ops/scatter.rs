@@ -119,6 +119,45 @@ impl Tensor {
         })
     }
 
+    /// [`Tensor::scatter`] in place. It returns this tensor.
+    pub fn scatter_<'a>(&self, dim: isize, index: &Self, src: impl Into<Operand<'a>>) -> Result<Self> {
+        self.scattering("scatter_", dim, index, src.into(), |x, selection, values| {
+            x.place_("scatter_", selection, values, None)
+        })?;
+        Ok(self.clone())
+    }
+
+    /// [`Tensor::scatter_add`] in place. It returns this tensor.
+    pub fn scatter_add_(&self, dim: isize, index: &Self, src: &Self) -> Result<Self> {
+        const OP: &str = "scatter_add_";
+        self.scattering(OP, dim, index, src.into(), |x, selection, values| {
+            x.place_(OP, selection, values, Some(Fold::Sum))
+        })?;
+        Ok(self.clone())
+    }
+
+    /// Checks the arguments of `index_add`, and gives the target, the selection and the values for it.
+    fn adding(
+        &self,
+        op: &'static str,
+        dim: isize,
+        index: &Self,
+        source: &Self,
+        alpha: Scalar,
+    ) -> Result<(Self, Selection, Self)> {
+        self.check_alike(op, source)?;
+        let ((x, dim), source) = (self.along(op, Some(dim))?, source.at_least_1d()?);
+        let selection = x.slice_selection(op, dim, index)?;
+        let (needed, given) = (&selection.shape[..], source.shape());
+        ensure!(
+            needed == given,
+            Shape,
+            op,
+            "the source has shape {given:?}, and the index calls for {needed:?}"
+        );
+        Ok((x, selection, source.times(alpha)?))
+    }
+
     /// A copy with `alpha` times each slice of `source` added to the slice along `dim` that `index` names.
     pub fn index_add(
         &self,
@@ -128,19 +167,21 @@ impl Tensor {
         alpha: impl Into<Scalar>,
     ) -> Result<Self> {
         const OP: &str = "index_add";
-        self.check_alike(OP, source)?;
-        let ((x, dim), source) = (self.along(OP, Some(dim))?, source.at_least_1d()?);
-        let selection = x.slice_selection(OP, dim, index)?;
-        let (needed, given) = (&selection.shape[..], source.shape());
-        ensure!(
-            needed == given,
-            Shape,
-            OP,
-            "the source has shape {given:?}, and the index calls for {needed:?}"
-        );
-        named(OP, || {
-            x.place(OP, &selection, &source.times(alpha.into())?, Some(Fold::Sum))?.reshaped(self.shape())
-        })
+        let (x, selection, values) = self.adding(OP, dim, index, source, alpha.into())?;
+        named(OP, || x.place(OP, &selection, &values, Some(Fold::Sum))?.reshaped(self.shape()))
+    }
+
+    /// [`Tensor::index_add`] in place. It returns this tensor.
+    pub fn index_add_(
+        &self,
+        dim: isize,
+        index: &Self,
+        source: &Self,
+        alpha: impl Into<Scalar>,
+    ) -> Result<Self> {
+        const OP: &str = "index_add_";
+        let (x, selection, values) = self.adding(OP, dim, index, source, alpha.into())?;
+        named(OP, || x.place_(OP, &selection, &values, Some(Fold::Sum))).map(|_| self.clone())
     }
 
     /// The reverse of `gather_nd`: adds each element to zeros of `shape`, where the indices point.
@@ -159,10 +200,7 @@ impl Tensor {
 }
 
 in_place! {
-    scatter_ = scatter(dim: isize, index: &Tensor, src),
-    scatter_add_ = scatter_add(dim: isize, index: &Tensor, src: &Tensor),
     scatter_reduce_ = scatter_reduce(dim: isize, index: &Tensor, src: &Tensor, reduce: ScatterReduce, include_self: bool),
-    index_add_ = index_add(dim: isize, index: &Tensor, source: &Tensor, alpha: impl Into<Scalar>),
 }
 
 /// For each element, `own` plus how many of `flags` that go to it are set.

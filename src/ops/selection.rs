@@ -86,7 +86,7 @@ impl Selection {
     }
 
     /// Stores or folds `values` in a cell that is read through `layout`.
-    pub fn put(&self, cell: &mut Cell, layout: &Layout, values: View, fold: Option<Fold>) -> Result<()> {
+    fn put(&self, cell: &mut Cell, layout: &Layout, values: View, fold: Option<Fold>) -> Result<()> {
         let (addresses, run) = self.addresses(&cell.0.device, layout, cell.0.len)?;
         let values = View { layout: values.layout.broadcast_to(&self.shape), ..values };
         cell.put(addresses, values, run, fold, self.distinct)
@@ -134,6 +134,23 @@ impl Tensor {
         }
         .wrt(values, [], move |g, []| g.pick(op, chosen.clone()))
         .finish()
+    }
+
+    /// `place`, in place. Where the storage itself can take the write, it costs as much as the values rather
+    /// than the tensor.
+    pub(super) fn place_(
+        &self,
+        op: &'static str,
+        selection: &Selection,
+        values: &Self,
+        fold: Option<Fold>,
+    ) -> Result<Self> {
+        let own_dtype = fold.is_none_or(|fold| fold.accumulator(self.dtype()) == self.dtype());
+        if !own_dtype || self.layout().may_overlap() || self.write_is_tracked(values) {
+            return self.assign(op, self.place(op, selection, values, fold)?);
+        }
+        let values = values.snapshot();
+        self.write_untracked(op, |cell| selection.put(cell, self.layout(), values, fold))
     }
 
     /// The elements along `dim` at int32 `indices` that are in range and have the same rank.

@@ -118,6 +118,21 @@ fn a_loop_of_row_writes_never_copies_the_tensor() -> Result<()> {
 }
 
 #[test]
+fn scatters_in_place_never_copy_the_tensor() -> Result<()> {
+    for gpu in &own_gpus() {
+        let (x, rows) = (Tensor::ones([500, 2000], gpu)?, integers(&[3, 3], gpu));
+        x.ready()?;
+        let (before, twos) = (gpu.stats().peak_bytes, Tensor::full([2, 2000], 2.0, gpu)?);
+        let index = rows.unsqueeze(1)?.expand([2, 2000])?;
+        x.scatter_(0, &index, 5)?.scatter_add_(0, &index, &twos)?.index_add_(0, &rows, &twos, 3)?;
+        assert_exact(&x.get((2..5, 7))?.long()?, &[1, 21, 1]);
+        let growth = gpu.stats().peak_bytes - before;
+        assert!(growth < 2 * x.numel() as u64, "{growth} more bytes");
+    }
+    Ok(())
+}
+
+#[test]
 fn a_profile_has_bytes_and_the_times_that_the_device_can_tell() -> Result<()> {
     for device in own_gpus().iter().chain([&Device::cpu()]) {
         let x = floats(&[1.0; 4099], device);

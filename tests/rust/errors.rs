@@ -41,6 +41,8 @@ fn bad_arguments() -> Result<()> {
             (n.matmul(&x), "dtype", "matmul", "int64 and float32"),
             (x.gather(0, &x), "dtype", "gather", "int64"),
             (n.requires_grad_(true), "dtype", "requires_grad_", "int64"),
+            (n.byte()?.clamp(-5, 9), "argument", "clamp", "-5 does not fit in uint8"),
+            (Tensor::r#where(&n.gt(1)?, n.byte(), 300), "argument", "where", "300 does not fit in uint8"),
             (x.get("::0"), "argument", "get", "step"),
             (x.get("1;2"), "argument", "get", "1;2"),
             (x.topk(4, TopK::default()).map(|pair| pair.0), "argument", "topk", "4 elements"),

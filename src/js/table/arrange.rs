@@ -55,11 +55,17 @@ entries! {
     index_select(input: &Tensor, dim: isize, index: &Tensor) => input.index_select(dim, index);
     take_along_dim(input: &Tensor, indices: &Tensor, dim: isize [?]) => input.take_along_dim(indices, dim);
     gather_nd(input: &Tensor, indices: Vec<Option<Tensor>>) => input.gather_nd(&indices);
-    #[in_place] scatter(input: &Tensor, dim: isize, index: &Tensor, src: Operand) => input.scatter(dim, index, src);
-    #[in_place] scatter_add(input: &Tensor, dim: isize, index: &Tensor, src: &Tensor) => input.scatter_add(dim, index, src);
+    scatter(input: &Tensor, dim: isize, index: &Tensor, src: Operand) => input.scatter(dim, index, src);
+    /// `scatter` in place.
+    #[method] scatter_(input: &Tensor, dim: isize, index: &Tensor, src: Operand) => this(input.scatter_(dim, index, src));
+    scatter_add(input: &Tensor, dim: isize, index: &Tensor, src: &Tensor) => input.scatter_add(dim, index, src);
+    /// `scatterAdd` in place.
+    #[method] scatter_add_(input: &Tensor, dim: isize, index: &Tensor, src: &Tensor) => this(input.scatter_add_(dim, index, src));
     #[in_place] scatter_reduce(input: &Tensor, dim: isize, index: &Tensor, src: &Tensor, reduce: ScatterReduce; include_self: bool = true) => input.scatter_reduce(dim, index, src, reduce, include_self);
     scatter_nd(input: &Tensor, indices: Vec<Option<Tensor>>, shape: Vec<usize>) => input.scatter_nd(&indices, shape);
-    #[in_place] index_add(input: &Tensor, dim: isize, index: &Tensor, source: &Tensor; alpha: Scalar = 1.into()) => input.index_add(dim, index, source, alpha);
+    index_add(input: &Tensor, dim: isize, index: &Tensor, source: &Tensor; alpha: Scalar = 1.into()) => input.index_add(dim, index, source, alpha);
+    /// `indexAdd` in place.
+    #[method] index_add_(input: &Tensor, dim: isize, index: &Tensor, source: &Tensor; alpha: Scalar = 1.into()) => this(input.index_add_(dim, index, source, alpha));
     index_put(input: &Tensor, indices: Vec<Tensor>, values: &Tensor, accumulate: bool = false) => input.index_put(&indices, values, accumulate);
     /// `indexPut` in place.
     #[method] index_put_(input: &Tensor, indices: Vec<Tensor>, values: &Tensor, accumulate: bool = false) => this(input.index_put_(&indices, values, accumulate));

@@ -15,7 +15,7 @@ pub fn linear(input: &Tensor, weight: &Tensor, bias: Option<&Tensor>) -> Result<
         OP,
         "an input of shape {own:?} does not fit a weight of shape {weights:?}, which is outputs by inputs"
     );
-    let Some(bias) = bias else { return input.multiply(OP, &weight.t()?, None) };
+    let Some(bias) = bias else { return input.checked_matmul(OP, &weight.t()?, None) };
     [weight, bias].into_iter().try_for_each(|parameter| input.check_alike(OP, parameter))?;
     pointwise(OP, Takes::Numbers, [input.into(), weight.into(), bias.into()], |[input, weight, bias]| {
         let product = input.matmul(&weight.t()?)?;
