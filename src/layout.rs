@@ -98,6 +98,16 @@ impl Layout {
         Self::contiguous(&order.iter().map(|&dim| shape[dim]).collect::<Shape>()).permute(&inverse(order))
     }
 
+    /// Without gaps, in `order` if there is one and otherwise row-major.
+    pub fn packed(shape: &[usize], order: Option<&Order>) -> Self {
+        order.map_or_else(|| Self::contiguous(shape), |order| Self::ordered(shape, order))
+    }
+
+    /// Permuted to `order`, if there is one.
+    pub fn walked_in(self, order: Option<&Order>) -> Self {
+        order.map(|order| self.permute(order)).unwrap_or(self)
+    }
+
     pub fn rank(&self) -> usize {
         self.shape.len()
     }

@@ -18,6 +18,12 @@ pub enum Scalar {
     Float(f64),
 }
 
+/// One little-endian element, in the low bits.
+#[inline]
+pub(crate) fn bits_of(element: &[u8]) -> u64 {
+    element.iter().rfold(0, |bits, &byte| bits << 8 | u64::from(byte))
+}
+
 impl Scalar {
     /// The nearest `f64`.
     pub fn to_f64(self) -> f64 {
@@ -75,7 +81,7 @@ impl Scalar {
 
     /// The value of one little-endian element.
     pub(crate) fn from_bytes(bytes: &[u8], dtype: DType) -> Self {
-        let bits = bytes.iter().rfold(0, |bits, &byte| bits << 8 | u64::from(byte));
+        let bits = bits_of(bytes);
         let spare = 64 - 8 * dtype.size();
         match (dtype, dtype.kind()) {
             (_, Kind::Bool) => Self::Bool(bits != 0),

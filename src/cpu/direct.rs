@@ -10,6 +10,7 @@ use super::walk::patches;
 use crate::DType;
 use crate::kernel::Op;
 use crate::layout::Layout;
+use crate::scalar::bits_of;
 
 /// An operand of [`apply_directly`], for each position of the result.
 #[derive(Clone, Copy)]
@@ -23,7 +24,7 @@ impl Direct<'_> {
     /// One element of a buffer, for every position.
     pub fn repeat(buffer: &Buffer, offset: usize, dtype: DType) -> Self {
         let element = &buffer.elements::<u8>()[offset * dtype.size()..][..dtype.size()];
-        Self::Constant(element.iter().rfold(0, |bits, &byte| bits << 8 | u64::from(byte)))
+        Self::Constant(bits_of(element))
     }
 }
 

@@ -53,8 +53,7 @@ impl View {
         dtype: DType,
     ) -> Option<Self> {
         let order = leading_order(operands.iter().copied(), shape);
-        let layout =
-            order.as_ref().map_or_else(|| Layout::contiguous(shape), |order| Layout::ordered(shape, order));
+        let layout = Layout::packed(shape, order.as_ref());
         let mut copies = [const { None }; 3];
         let mut direct = [(Direct::Constant(0), dtype); 3];
         for ((direct, copy), &(value, own)) in direct.iter_mut().zip(&mut copies).zip(operands) {
@@ -67,8 +66,7 @@ impl View {
                     } else {
                         Some(value.buffer.get()?.cpu())
                     };
-                    let spread = own.broadcast_to(shape);
-                    let spread = order.as_ref().map(|order| spread.permute(order)).unwrap_or(spread);
+                    let spread = own.broadcast_to(shape).walked_in(order.as_ref());
                     Direct::Elements(copy.insert(cpu::arrange(source, &spread, value.dtype)?), 0)
                 }
             };
@@ -84,11 +82,8 @@ impl View {
     /// A copy in `order`, or else row-major, if it is small and not pending.
     pub(super) fn copy_directly(&self, order: Option<&Order>) -> Option<Self> {
         let source = self.value.buffer.get().filter(|_| is_small(self.device(), self.layout.numel()))?.cpu();
-        let (arranged, layout) = match order {
-            Some(order) => (&self.layout.permute(order), Layout::ordered(&self.layout.shape, order)),
-            None => (&self.layout, Layout::contiguous(&self.layout.shape)),
-        };
-        Some(Self::small(cpu::arrange(Some(source), arranged, self.dtype())?, self.dtype(), layout))
+        let copy = cpu::arrange(Some(source), &self.layout.clone().walked_in(order), self.dtype())?;
+        Some(Self::small(copy, self.dtype(), Layout::packed(&self.layout.shape, order)))
     }
 
     fn small(buffer: cpu::Buffer, dtype: DType, layout: Layout) -> Self {

@@ -60,9 +60,9 @@ impl Value {
     }
 
     /// Makes it pending on `recipe`, which reads `inputs`.
-    fn defer<'a>(self, recipe: &Arc<Recipe>, inputs: impl Iterator<Item = &'a Arc<Value>>) -> Arc<Self> {
-        let value = Arc::new(Self { recipe: Some(recipe.clone()).into(), ..self });
-        let mut pins = matches!(**recipe, Recipe::Product(..));
+    fn defer<'a>(self, recipe: Recipe, inputs: impl Iterator<Item = &'a Arc<Value>>) -> Arc<Self> {
+        let mut pins = matches!(recipe, Recipe::Product(..));
+        let value = Arc::new(Self { recipe: Some(Arc::new(recipe)).into(), ..self });
         for input in inputs.filter(|input| input.len > value.len) {
             let mut readers = input.readers.lock();
             if readers.len() == readers.capacity() {
@@ -170,42 +170,43 @@ impl View {
         faults: Faults,
     ) -> Result<Self> {
         let device = operands[0].device();
-        let layout = order.map_or_else(|| Layout::contiguous(shape), |order| Layout::ordered(shape, order));
+        let layout = Layout::packed(shape, order);
         let faults = operands.iter().fold(faults, |faults, view| faults.union(&view.value));
         let value = Value::new(device, dtype, layout.numel(), faults);
         if value.len == 0 {
             return Ok(Self { value: value.holding(device.allocate(0, dtype)?), layout });
         }
-        let arranged = operands.iter().map(|view| {
-            let broadcast = view.layout.broadcast_to(shape);
-            view.with_layout(order.map(|order| broadcast.permute(order)).unwrap_or(broadcast))
-        });
-        let recipe = Arc::new(Recipe::Apply(Apply::new(op, arranged.collect())?));
-        let value = value.defer(&recipe, operands.iter().map(|view| &view.value));
+        let arranged =
+            operands.iter().map(|view| view.with_layout(view.layout.broadcast_to(shape).walked_in(order)));
+        let recipe = Recipe::Apply(Apply::new(op, arranged.collect())?);
+        let value = value.defer(recipe, operands.iter().map(|view| &view.value));
         Ok(Self { value, layout })
+    }
+
+    /// Like `apply`, but at once if the result is small.
+    pub fn combine<const N: usize>(
+        op: Op,
+        operands: [&Self; N],
+        shape: &[usize],
+        dtype: DType,
+    ) -> Result<Self> {
+        let direct =
+            Self::apply_directly(op, operands.map(|view| (&*view.value, &view.layout)), shape, dtype);
+        direct.map_or_else(|| Self::apply(op, &operands.map(Self::clone), shape, dtype), Ok)
     }
 
     pub fn cast(&self, dtype: DType) -> Result<Self> {
         if dtype == self.dtype() {
             Ok(self.clone())
         } else {
-            let shape = &self.layout.shape;
-            match Self::apply_directly(Op::Cast, [(&self.value, &self.layout)], shape, dtype) {
-                Some(view) => Ok(view),
-                None => Self::apply(Op::Cast, std::slice::from_ref(self), shape, dtype),
-            }
+            Self::combine(Op::Cast, [self], &self.layout.shape, dtype)
         }
     }
 
     /// The same elements as a whole value without gaps, with the dimensions in `order` or else row-major.
     pub fn packed(&self, order: Option<&Order>) -> Result<Self> {
-        let shape = &self.layout.shape;
-        let layout = order.map_or_else(|| Layout::contiguous(shape), |order| Layout::ordered(shape, order));
-        match order
-            .map_or_else(|| self.layout.clone(), |order| self.layout.permute(order))
-            .is_identity(self.value.len)
-        {
-            true => Ok(self.with_layout(layout)),
+        match self.layout.clone().walked_in(order).is_identity(self.value.len) {
+            true => Ok(self.with_layout(Layout::packed(&self.layout.shape, order))),
             false => self.copy(order),
         }
     }
@@ -257,7 +258,7 @@ impl View {
         let layout = Layout::contiguous(&shape);
         let value = Value::new(a.device(), a.dtype(), layout.numel(), a.value.faults.clone().union(&b.value));
         let matmul = Matmul { dtype: a.dtype(), a: a.layout, b: b.layout };
-        let recipe = Arc::new(Recipe::Product(matmul, [a.value.clone(), b.value.clone()]));
-        Ok(Self { value: value.defer(&recipe, [&a.value, &b.value].into_iter()), layout })
+        let recipe = Recipe::Product(matmul, [a.value.clone(), b.value.clone()]);
+        Ok(Self { value: value.defer(recipe, [&a.value, &b.value].into_iter()), layout })
     }
 }

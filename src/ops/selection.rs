@@ -27,10 +27,7 @@ pub(super) struct Selection {
 
 /// Arithmetic on addresses, where `b` broadcasts to `a`.
 fn combine(op: Op, a: View, b: View) -> Result<View> {
-    let shape = a.layout.shape.clone();
-    let direct =
-        View::apply_directly(op, [(&a.value, &a.layout), (&b.value, &b.layout)], &shape, DType::Int32);
-    direct.map_or_else(|| View::apply(op, &[a, b], &shape, DType::Int32), Ok)
+    View::combine(op, [&a, &b], &a.layout.shape, DType::Int32)
 }
 
 impl Selection {

@@ -92,19 +92,17 @@ fn normalise(
     dtype: Option<DType>,
     log: bool,
 ) -> Result<Tensor> {
-    let rest = input.shape().iter().skip(input.dim(op, dim)?);
+    let along = input.dim(op, dim)?;
+    let rest = input.shape().iter().skip(along);
     let (len, span) = (rest.clone().next().copied().unwrap_or(1), rest.product::<usize>());
     let total = move |x: &Tensor| x.sum(Reduce::keeping(dim));
     named(op, || input.to(dtype.unwrap_or(input.dtype())))?.widened(op, Takes::Floats, |x| {
         let y = no_grad(|| {
             if x.numel() == 0 || (len == span && len <= LONGEST_ROW) {
-                if x.dim(op, dim)? + 1 >= x.ndim() {
+                if along + 1 >= x.ndim() {
                     return x.snapshot().softmax(log).map(Tensor::new);
                 }
-                let rows = x
-                    .snapshot()
-                    .reshaped(&[&x.shape()[..x.dim(op, dim)?], &[span]].concat())?
-                    .softmax(log)?;
+                let rows = x.snapshot().reshaped(&[&x.shape()[..along], &[span]].concat())?.softmax(log)?;
                 return rows.reshaped(x.shape()).map(Tensor::new);
             }
             let greatest = x.amax(Reduce::keeping(dim))?;
