@@ -36,6 +36,9 @@ mod ops;
 
 pub mod autograd;
 
+pub mod fft;
+pub mod io;
+pub mod linalg;
 pub mod nn;
 pub mod optim;
 
@@ -50,6 +53,7 @@ pub use half::{bf16, f16};
 pub use layout::{MAX_ELEMENTS, MAX_RANK};
 pub use memory::Stats;
 pub use ndarray;
+pub use num_complex::{Complex32, Complex64};
 pub use ops::*;
 pub use profile::KernelProfile;
 pub use scalar::Scalar;

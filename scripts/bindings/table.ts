@@ -62,7 +62,9 @@ interface Described {
 function rustDocs(): Map<string, string> {
   const docs = new Map<string, string>();
   const files = readdirSync(join(root, 'src'), { recursive: true, encoding: 'utf8' });
-  for (const file of files.filter((file) => /^(tensor|ops|autograd|nn)\b.*\.rs$/.test(file)).sort()) {
+  for (const file of files
+    .filter((file) => /^(tensor|ops|autograd|nn|optim|io|linalg|fft)\b.*\.rs$/.test(file))
+    .sort()) {
     const source = readFileSync(join(root, 'src', file), 'utf8');
     for (const [, comment = '', name = ''] of source.matchAll(
       /((?:^ *\/\/\/.*\n)+)(?: *#\[.*\n)* *pub fn (\w+)/gm,

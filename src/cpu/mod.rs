@@ -5,9 +5,11 @@ mod casts;
 mod compact;
 mod direct;
 mod evaluator;
+mod fft;
 mod fold;
 mod half;
 mod index;
+mod linalg;
 mod loops;
 mod map;
 mod matmul;
@@ -62,5 +64,7 @@ pub(crate) fn run(
         Routine::Compact { ref shape, .. } => compact::run(job, shape, outputs[0]),
         Routine::Take { run, last, dtype } => index::take(job, run, last, dtype, operands[0], outputs[0]),
         Routine::Put { run, last, fold, .. } => index::put(job, run, last, fold, operands[0], outputs[0]),
+        Routine::Linalg(ref task) => linalg::run(job, task, operands, outputs),
+        Routine::Fft(ref task) => fft::run(job, task, operands, outputs),
     }
 }

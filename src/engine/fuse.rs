@@ -242,33 +242,37 @@ impl Value {
 
 impl View {
     /// Runs a routine on these elements, fused with the work that is pending for them.
-    pub(super) fn feed(&self, routine: Routine, operands: &[&Buffer], output: &mut Buffer) -> Result<()> {
-        self.feed_with(|_| routine.clone(), operands, output)
+    pub(super) fn feed(&self, routine: Routine, operands: &[&Buffer], outputs: &mut [Buffer]) -> Result<()> {
+        self.feed_with(|_| routine.clone(), operands, outputs)
     }
 
     /// Stores these elements where `target` points in `output`.
     pub(super) fn store(&self, target: &Layout, output: &mut Buffer) -> Result<()> {
-        self.feed_with(|builder| Routine::Write { access: builder.access(target) }, &[], output)
+        self.feed_with(
+            |builder| Routine::Write { access: builder.access(target) },
+            &[],
+            std::slice::from_mut(output),
+        )
     }
 
     fn feed_with(
         &self,
         routine_for: impl Fn(&mut Builder) -> Routine,
         operands: &[&Buffer],
-        output: &mut Buffer,
+        outputs: &mut [Buffer],
     ) -> Result<()> {
         if let Some(buffer) = self.value.buffer.get() {
             let mut builder = Builder::new(&self.layout.shape);
             let (result, routine) = (builder.load(0, &self.layout, self.dtype()), routine_for(&mut builder));
             let kernel = Kernel { expression: builder.finish(&[result]), routine };
-            return self.device().run(&kernel, &[buffer], operands, std::slice::from_mut(output));
+            return self.device().run(&kernel, &[buffer], operands, outputs);
         }
         loop {
             let mut fusion = Fusion::new(&self.layout.shape, false);
             let result = fusion.visit(&self.value, self.layout.clone(), Role::Operand)?;
             let routine = routine_for(&mut fusion.builder);
-            if fusion.inputs.len() < self.device().bindings(&routine) {
-                return fusion.run(&[result], routine, operands, std::slice::from_mut(output));
+            if fusion.inputs.len() + outputs.len() <= self.device().bindings(&routine) {
+                return fusion.run(&[result], routine, operands, outputs);
             }
             self.value.force()?;
         }

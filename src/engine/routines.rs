@@ -3,6 +3,8 @@
 use std::ops::Range;
 use std::sync::Arc;
 
+use smallvec::SmallVec;
+
 use super::fault::Faults;
 use super::value::{Value, View};
 use crate::kernel::{Axis, Fold, Routine};
@@ -22,11 +24,32 @@ impl View {
         let operands = operand.map(Value::force).transpose()?;
         let mut buffer = device.allocate(len, dtype)?;
         if len > 0 {
-            self.feed(routine, operands.as_slice(), &mut buffer)?;
+            self.feed(routine, operands.as_slice(), std::slice::from_mut(&mut buffer))?;
         }
         let faults =
             operand.into_iter().fold(self.value.faults.clone(), |faults, operand| faults.union(operand));
         Ok(Self { value: Value::new(device, dtype, len, faults).holding(buffer), layout })
+    }
+
+    /// New row-major values of these dtypes and shapes, from a routine over these elements, which are not
+    /// empty, and any number of operands.
+    pub fn produce_all(
+        &self,
+        routine: Routine,
+        operands: &[&Arc<Value>],
+        results: &[(DType, &[usize])],
+    ) -> Result<SmallVec<[Self; 2]>> {
+        let device = self.device();
+        let buffers = operands.iter().map(|value| value.force()).collect::<Result<SmallVec<[_; 4]>>>()?;
+        let outputs = results.iter().map(|(dtype, shape)| device.allocate(shape.iter().product(), *dtype));
+        let mut outputs = outputs.collect::<Result<SmallVec<[_; 2]>>>()?;
+        self.feed(routine, &buffers, &mut outputs)?;
+        let faults = operands.iter().fold(self.value.faults.clone(), |faults, operand| faults.union(operand));
+        let finished = results.iter().zip(outputs).map(|(&(dtype, shape), buffer)| {
+            let layout = Layout::contiguous(shape);
+            Self { value: Value::new(device, dtype, layout.numel(), faults.clone()).holding(buffer), layout }
+        });
+        Ok(finished.collect())
     }
 
     /// Folds the dimensions that are marked, leaving them with size one. The result is row-major, and has

@@ -47,7 +47,9 @@ impl Cell {
         let (addresses, source) = (self.apart(addresses)?.packed(None)?, self.apart(source)?);
         let (operand, routine) =
             (addresses.value.force()?, Routine::Put { run, last: self.0.len - run, fold, distinct });
-        self.modify(&[&addresses, &source], |buffer| source.feed(routine, &[operand], buffer))
+        self.modify(&[&addresses, &source], |buffer| {
+            source.feed(routine, &[operand], std::slice::from_mut(buffer))
+        })
     }
 
     /// Turns a direct view of this cell's value into one of its readers, which a write can force.
@@ -76,7 +78,11 @@ impl Cell {
                 Err(shared) => {
                     self.0 = shared;
                     let (whole, mut copy) = (Layout::contiguous(&[len]), device.allocate(len, dtype)?);
-                    View { value: self.0.clone(), layout: whole }.feed(Routine::Map, &[], &mut copy)?;
+                    View { value: self.0.clone(), layout: whole }.feed(
+                        Routine::Map,
+                        &[],
+                        std::slice::from_mut(&mut copy),
+                    )?;
                     copy
                 }
             };

@@ -2,6 +2,8 @@
 
 mod builder;
 mod expression;
+pub(crate) mod fft;
+pub(crate) mod linalg;
 pub(crate) mod maths;
 mod op;
 mod routine;

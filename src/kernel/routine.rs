@@ -3,6 +3,8 @@
 use std::ops::Range;
 
 use super::Fold;
+use super::fft::Fft;
+use super::linalg::Linalg;
 use crate::DType;
 use crate::layout::{Layout, Shape};
 
@@ -63,6 +65,10 @@ pub(crate) enum Routine {
     /// The reverse: each `run` values go into an existing output at the operand's next address. Runs that
     /// collide coincide, and are folded, or else the last wins. `distinct` promises that none do.
     Put { run: usize, last: usize, fold: Option<Fold>, distinct: bool },
+    /// Factorises or solves a batch of matrices.
+    Linalg(Linalg),
+    /// Transforms each row.
+    Fft(Fft),
 }
 
 impl Routine {
@@ -79,6 +85,8 @@ impl Routine {
             Self::Compact { .. } => "compact",
             Self::Take { .. } => "take",
             Self::Put { .. } => "put",
+            Self::Linalg(task) => task.name(),
+            Self::Fft(task) => task.name(),
         }
     }
 }

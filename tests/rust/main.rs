@@ -4,15 +4,22 @@
 //! warning, unless `TENREC_DEVICE=gpu` demands one.
 
 mod autograd;
+mod complex;
 mod counts;
 mod display;
 mod errors;
+mod fft;
+mod files;
+mod float64;
 mod fusion;
 mod gradcheck;
 mod halves;
 mod indexing;
 mod interface;
+mod linalg;
 mod maths;
+mod nn;
+mod optim;
 mod parity;
 mod random;
 mod routines;

@@ -1,7 +1,9 @@
 //! Plans each routine as one or more launches.
 
+mod fft;
 mod fold;
 mod index;
+mod linalg;
 mod matmul;
 mod sort;
 
@@ -23,6 +25,8 @@ impl Gpu {
             Routine::Scan(..) | Routine::Sort { .. } | Routine::Search { .. } | Routine::Take { .. } => 1,
             Routine::Matmul(_) | Routine::Compact { .. } => 2,
             Routine::Put { .. } => 3,
+            Routine::Linalg(task) => linalg::reserved_bindings(task),
+            Routine::Fft(task) => fft::reserved_bindings(task),
         }
     }
 
@@ -53,6 +57,8 @@ impl Gpu {
             Routine::Put { run, last, fold, distinct } => {
                 index::put(self, job, [run, last], fold, distinct, operands[0], outputs[0])
             }
+            Routine::Linalg(ref task) => linalg::run(self, job, task, operands, &outputs),
+            Routine::Fft(ref task) => fft::run(self, job, task, operands, &outputs),
         }
     }
 }

@@ -1,21 +1,33 @@
 //! Every operation that JavaScript can call, a line each.
 
 mod arrange;
+mod complex;
 mod create;
 mod elementwise;
+mod fft;
+mod files;
+mod gradients;
+mod linalg;
+mod networks;
+mod optim;
 mod reduce;
 mod tensor;
-mod training;
 
 use super::declare::Entry;
 
-const SECTIONS: [&[Entry]; 6] = [
+const SECTIONS: [&[Entry]; 12] = [
     tensor::ENTRIES,
     create::ENTRIES,
     elementwise::ENTRIES,
     reduce::ENTRIES,
     arrange::ENTRIES,
-    training::ENTRIES,
+    complex::ENTRIES,
+    linalg::ENTRIES,
+    fft::ENTRIES,
+    gradients::ENTRIES,
+    networks::ENTRIES,
+    optim::ENTRIES,
+    files::ENTRIES,
 ];
 
 pub(super) fn entries() -> impl Iterator<Item = &'static Entry> {

@@ -2,16 +2,23 @@
 
 import { init } from 'tenrec';
 import { calls } from './calls.js';
+import { complex } from './complex.js';
 import { creation } from './creation.js';
 import { devices, twoDevices } from './devices.js';
 import { errors } from './errors.js';
+import { fft } from './fft.js';
+import { files } from './files.js';
+import { float64 } from './float64.js';
 import { fusion } from './fusion.js';
 import { gradients } from './gradients.js';
 import { indexing } from './indexing.js';
 import { kernels } from './kernels.js';
 import { lifetime } from './lifetime.js';
+import { linalg } from './linalg.js';
 import { memory } from './memory.js';
 import { misuse } from './misuse.js';
+import { nn } from './nn.js';
+import { optim } from './optim.js';
 import { random } from './random.js';
 import { reads } from './reads.js';
 
@@ -27,6 +34,13 @@ const EVERYWHERE = {
   devices,
   kernels,
   memory,
+  complex,
+  fft,
+  files,
+  float64,
+  linalg,
+  nn,
+  optim,
 };
 const GROUPS = {
   // The lanes share their argument checks, and on a GPU each accepted call would compile a shader.

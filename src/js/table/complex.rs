@@ -1,0 +1,5 @@
+//! Complex numbers.
+
+use crate::js::declare::entries;
+
+entries! {}

@@ -1,0 +1,5 @@
+//! Fourier transforms.
+
+use crate::js::declare::entries;
+
+entries! {}

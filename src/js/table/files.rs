@@ -1,0 +1,5 @@
+//! Files.
+
+use crate::js::declare::entries;
+
+entries! {}

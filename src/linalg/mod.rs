@@ -1,0 +1,1 @@
+//! Linear algebra, as in `torch.linalg`.
