@@ -9,6 +9,9 @@ export type ErrorCode =
   | 'device'
   | 'limit'
   | 'out-of-memory'
+  | 'file'
+  | 'format'
+  | 'aborted'
   | 'disposed'
   | 'init';
 

@@ -1,1 +1,11 @@
-export {};
+export type { Source } from './io/feed.js';
+export {
+  type LoadOptions,
+  loadMetadata,
+  loadNpy,
+  loadNpz,
+  loadSafetensors,
+  type Progress,
+} from './io/load.js';
+export { type SaveOptions, saveNpy, saveNpz, saveSafetensors } from './io/save.js';
+export type { Target } from './io/sink.js';

@@ -43,6 +43,14 @@ macro_rules! errors {
                 }
             }
 
+            /// Says what the cause is about, such as a file or one tensor in it.
+            pub(crate) fn about(mut self, subject: impl std::fmt::Display) -> Self {
+                match &mut self {
+                    $(Self::$variant { cause, .. })|* => *cause = format!("{subject}: {cause}").into(),
+                }
+                self
+            }
+
             /// Blames the operation that the user called, rather than a part that it is made of.
             pub(crate) fn during(mut self, outer: &'static str) -> Self {
                 match &mut self {
@@ -75,6 +83,12 @@ errors! {
     Limit = "limit",
     /// Memory could not be allocated.
     OutOfMemory = "out-of-memory",
+    /// A file could not be opened, fetched, read or written.
+    File = "file",
+    /// A file is not in the format that was asked for, or is damaged.
+    Format = "format",
+    /// The caller stopped the work.
+    Aborted = "aborted",
 }
 
 /// Builds an [`Error`] from its variant, the operation and a format string.
