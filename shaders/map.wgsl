@@ -11,7 +11,7 @@ fn main(@builtin(workgroup_id) id: vec3u, @builtin(local_invocation_index) local
     // All loads come before any store, so that they can be in flight together.
     var results: array<Results, 4>;
     for (var n = 0u; n < 4u; n++) {
-        results[n] = evaluate(min(first + n * step, params.len - 1u), 0.0);
+        results[n] = evaluate(min(first + n * step, params.len - 1u), Product());
     }
     for (var n = 0u; n < 4u; n++) {
         if first + n * step < params.len {

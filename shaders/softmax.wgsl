@@ -1,15 +1,15 @@
 // The softmax of each row, or its logarithm. The output holds the row between the passes.
 
-var<workgroup> totals: array<f32, INVOCATIONS>;
+var<workgroup> totals: array<Real, INVOCATIONS>;
 
 // Gives every lane of a row the sum, or the greatest, of their values.
-fn across_lanes(own: f32, local: u32, greatest: bool) -> f32 {
+fn across_lanes(own: Real, local: u32, greatest: bool) -> Real {
     var total = own;
     for (var half = params.lanes / 2u; half > 0u; half /= 2u) {
         totals[local] = total;
         workgroupBarrier();
         let other = totals[local ^ half];
-        total = select(total + other, f32_max(total, other), greatest);
+        total = select(real_add(total, other), real_strict_max(total, other), greatest);
         workgroupBarrier();
     }
     return total;
@@ -21,25 +21,25 @@ fn main(@builtin(workgroup_id) id: vec3u, @builtin(local_invocation_index) local
     let first = own.entry * params.len + own.lane;
     let end = select(0u, (own.entry + 1u) * params.len, own.entry < params.rows);
 
-    var greatest = float_from(SIGN | INFINITY);
+    var greatest = real_neg(real_infinity());
     for (var at = first; at < end; at += params.lanes) {
         let x = value(at);
         set_output(at, x);
-        greatest = f32_max(greatest, x);
+        greatest = real_strict_max(greatest, x);
     }
     greatest = across_lanes(greatest, local, true);
 
-    var sum = 0.0;
+    var sum = REAL_ZERO;
     for (var at = first; at < end; at += params.lanes) {
-        let shifted = pinned(output(at) - greatest);
-        let power = maths_exp(shifted);
+        let shifted = real_pinned(real_sub(output(at), greatest));
+        let power = real_exp(shifted);
         set_output(at, select(power, shifted, LOG));
-        sum += power;
+        sum = real_add(sum, power);
     }
     sum = across_lanes(sum, local, false);
 
-    let scale = select(f32_div(1.0, sum), maths_log(sum), LOG);
+    let scale = select(real_strict_div(REAL_ONE, sum), real_log(sum), LOG);
     for (var at = first; at < end; at += params.lanes) {
-        set_output(at, select(output(at) * scale, output(at) - scale, LOG));
+        set_output(at, select(real_mul(output(at), scale), real_sub(output(at), scale), LOG));
     }
 }

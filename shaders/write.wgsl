@@ -4,7 +4,7 @@
 fn main(@builtin(workgroup_id) id: vec3u, @builtin(local_invocation_index) local: u32) {
     let position = invocation_index(id, local);
     if position < params.len {
-        let results = evaluate(position, 0.0);
+        let results = evaluate(position, Product());
         set_output(results.address, results.r0);
     }
 }

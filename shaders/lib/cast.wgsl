@@ -19,14 +19,12 @@ fn whole_magnitude(a: f32) -> vec2u {
     return u64_shl(vec2u(u32_shr(x.digits, shifts.x), 0u), vec2u(shifts.y, 0u));
 }
 
-fn i64_from_f32(a: f32) -> vec2u {
-    let whole = whole_magnitude(a);
-    if i32_negative(whole.y) {
-        return select(vec2u(0xffffffffu, ~SIGN), vec2u(0u, SIGN), rank(a) < 0);
-    }
-    return select(whole, u64_neg(whole), rank(a) < 0);
+fn i64_saturated(size: vec2u, negative: bool) -> vec2u {
+    let beyond = select(vec2u(0xffffffffu, ~SIGN), vec2u(0u, SIGN), negative);
+    return select(select(size, u64_neg(size), negative), beyond, i32_negative(size.y));
 }
 
+fn i64_from_f32(a: f32) -> vec2u { return i64_saturated(whole_magnitude(a), rank(a) < 0); }
 fn u64_from_f32(a: f32) -> vec2u { return select(whole_magnitude(a), i64_from_f32(a), rank(a) < 0); }
 
 fn i32_from_f32(a: f32) -> u32 {

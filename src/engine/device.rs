@@ -8,7 +8,7 @@ use parking_lot::Mutex;
 
 use super::fault::Ledger;
 use super::lane::CPU_PROFILE;
-use crate::error::{Result, ensure, error};
+use crate::error::{Result, error};
 use crate::gpu::{AdapterInfo, Gpu, GpuOptions};
 use crate::{DType, KernelProfile, Stats, cpu};
 
@@ -136,19 +136,13 @@ impl Device {
         if self.is_gpu() { "gpu" } else { "cpu" }
     }
 
-    /// Whether tensors of `dtype` can live here. The GPU lane has no float64.
-    pub fn supports(&self, dtype: DType) -> bool {
-        dtype != DType::Float64 || !self.is_gpu()
-    }
-
-    pub(crate) fn check_dtype(&self, op: &'static str, dtype: DType) -> Result<()> {
-        ensure!(self.supports(dtype), DType, op, "{dtype} is only available on the CPU");
-        Ok(())
+    /// Whether tensors of `dtype` can live here. Every device holds every dtype.
+    pub fn supports(&self, _dtype: DType) -> bool {
+        true
     }
 
     /// Refuses a tensor that could never be stored here.
     pub(crate) fn check_room(&self, op: &'static str, len: usize, dtype: DType) -> Result<()> {
-        self.check_dtype(op, dtype)?;
         self.lane()
             .map_or(Ok(0), |gpu| gpu.check_size(len, dtype.size()))
             .map(drop)

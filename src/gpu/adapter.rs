@@ -9,6 +9,12 @@ use super::queue::Queue;
 use crate::error::{Result, ensure, error};
 use crate::memory::{Pool, Usage};
 
+const OPTIONAL_FEATURES: [(wgpu::Features, &str); 2] = [
+    (wgpu::Features::TIMESTAMP_QUERY, "timestamp-query"),
+    // Shaders reach the bits of a float64 by way of a 64-bit integer.
+    (wgpu::Features::SHADER_F64.union(wgpu::Features::SHADER_INT64), "shader-f64"),
+];
+
 /// How to open a GPU.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct GpuOptions {
@@ -16,7 +22,8 @@ pub struct GpuOptions {
     pub allow_software: bool,
     /// Keep to WebGPU's default limits, rather than the adapter's own.
     pub default_limits: bool,
-    /// Use the optional features that the adapter offers. No result depends on them.
+    /// Use the optional features that the adapter offers. No result depends on them, beyond the last
+    /// digits of a float64 maths function or matrix product.
     pub optional_features: bool,
 }
 
@@ -77,15 +84,14 @@ impl Gpu {
         let software = about.device_type == wgpu::DeviceType::Cpu;
         check_software(software, options)?;
 
-        let timestamps =
-            options.optional_features && adapter.features().contains(wgpu::Features::TIMESTAMP_QUERY);
+        let optional = OPTIONAL_FEATURES
+            .iter()
+            .filter(|(feature, _)| options.optional_features && adapter.features().contains(*feature));
         let limits = if options.default_limits { wgpu::Limits::default() } else { adapter.limits() };
         let descriptor = wgpu::DeviceDescriptor {
-            required_features: if timestamps {
-                wgpu::Features::TIMESTAMP_QUERY
-            } else {
-                wgpu::Features::empty()
-            },
+            required_features: optional
+                .clone()
+                .fold(wgpu::Features::empty(), |all, (feature, _)| all | *feature),
             required_limits: limits.clone(),
             ..Default::default()
         };
@@ -104,7 +110,7 @@ impl Gpu {
             name: about.name,
             backend: about.backend.to_str(),
             software,
-            features: timestamps.then_some("timestamp-query").into_iter().collect(),
+            features: optional.map(|&(_, name)| name).collect(),
             max_tensor_bytes: limits.max_storage_buffer_binding_size.min(limits.max_buffer_size) / 256 * 256,
             max_kernel_buffers: (limits.max_storage_buffers_per_shader_stage as usize).min(16),
         };

@@ -11,7 +11,7 @@ use super::wgsl::{self, Array, Constant, GRID_WIDTH, Mode, Shader, Template};
 use super::{Buffer, Gpu};
 use crate::error::{Result, ensure};
 use crate::kernel::{Expression, Fold, Source};
-use crate::{DType, KernelProfile};
+use crate::{DType, KernelProfile, Scalar};
 
 const MAX_PIPELINES: usize = 1024;
 const MAX_BIND_GROUPS: usize = 4096;
@@ -29,6 +29,7 @@ pub(super) struct Launch<'a> {
     expression: Option<&'a Expression>,
     buffers: SmallVec<[&'a Buffer; 8]>,
     params: SmallVec<[u32; 64]>,
+    real_params: SmallVec<[f64; 4]>,
 }
 
 impl<'a> Launch<'a> {
@@ -38,6 +39,7 @@ impl<'a> Launch<'a> {
             expression: None,
             buffers: SmallVec::new(),
             params: SmallVec::new(),
+            real_params: SmallVec::new(),
         }
         .params([("zero", 0)])
     }
@@ -111,9 +113,29 @@ impl<'a> Launch<'a> {
         self
     }
 
+    /// Gives the template `Real`, as float32 or float64, with all of `shaders/lib/real.wgsl`.
+    pub fn real(mut self, dtype: DType) -> Self {
+        self.shader.real = Some(dtype);
+        self
+    }
+
+    /// Gives the template a function of each name, which returns that number as a `Real`.
+    #[allow(dead_code)]
+    pub fn real_params(mut self, params: impl IntoIterator<Item = (&'static str, f64)>) -> Self {
+        for (name, value) in params {
+            self.shader.real_params.push(name);
+            self.real_params.push(value);
+        }
+        self
+    }
+
     /// Runs enough workgroups for this many invocations.
     pub fn run(mut self, gpu: &Gpu, invocations: usize) -> Result<()> {
         gpu.check()?;
+        for &value in &self.real_params {
+            let bits = Scalar::Float(value).to_bits(self.shader.real.expect("real parameters need a Real"));
+            self.params.extend([bits as u32, (bits >> 32) as u32]);
+        }
         if let Some(expression) = self.expression {
             self.params.resize(self.params.len().next_multiple_of(4), 0);
             wgsl::expression_words(expression, &mut self.params);
@@ -259,11 +281,16 @@ fn compile(
     bindings: &wgpu::BindGroupLayout,
 ) -> wgpu::ComputePipeline {
     let label = Some(shader.template.name);
-    let source =
-        wgpu::ShaderModuleDescriptor { label, source: wgpu::ShaderSource::Wgsl(shader.source().into()) };
+    let code = shader.source(device.features().contains(wgpu::Features::SHADER_F64));
+    let source = wgpu::ShaderModuleDescriptor { label, source: wgpu::ShaderSource::Wgsl(code.into()) };
     // SAFETY: layouts are checked on the host, computed addresses are clamped, and every loop is bounded.
     let module =
         unsafe { device.create_shader_module_trusted(source, wgpu::ShaderRuntimeChecks::unchecked()) };
+    // The error that reaches the device says only that the shader did not compile.
+    #[cfg(all(debug_assertions, not(target_family = "wasm")))]
+    for message in pollster::block_on(module.get_compilation_info()).messages {
+        eprintln!("{}", message.message);
+    }
     let layout =
         wgpu::PipelineLayoutDescriptor { label, bind_group_layouts: &[Some(bindings)], immediate_size: 0 };
     device.create_compute_pipeline(&wgpu::ComputePipelineDescriptor {

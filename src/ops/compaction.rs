@@ -156,7 +156,7 @@ impl Tensor {
                 );
                 x.check_same_device(OP, weights)?;
                 // PyTorch sums any other weights in float64.
-                let wide = weights.dtype() != DType::Float32 && x.device().supports(DType::Float64);
+                let wide = weights.dtype() != DType::Float32;
                 weights.detach().frozen().to(if wide { DType::Float64 } else { DType::Float32 })
             })?;
             let known = x

@@ -152,7 +152,6 @@ fn choose(condition: &Tensor, operands: [Operand; 2]) -> Result<Tensor> {
     const OP: &str = "where";
     let dtype = promote(OP, &operands)?.0;
     condition.check_mask(OP)?;
-    condition.device().check_dtype(OP, dtype)?;
     operands.iter().filter_map(Operand::scalar).try_for_each(|number| number.check_storable(OP, dtype))?;
     let [a, b] = operands.map(|operand| match operand.tensor() {
         Some(tensor) => condition.check_same_device(OP, tensor).and_then(|()| tensor.to(dtype)),

@@ -29,7 +29,6 @@ impl Tensor {
         if dtype == self.dtype() {
             return Ok(self.clone());
         }
-        self.device().check_dtype("to", dtype)?;
         Self::new(self.snapshot().cast(dtype)?).record("to").through(self).finish()
     }
 
@@ -129,10 +128,9 @@ impl Tensor {
     /// Overwrites the elements with those of a tensor on any device. Nothing is recorded for gradients.
     pub fn copy_from_async(&self, source: &Self) -> impl Future<Output = Result<Self>> + use<> {
         const OP: &str = "copy_from";
-        let dtype = if self.device().supports(source.dtype()) { source.dtype() } else { self.dtype() };
         let source = named(OP, || {
             no_grad(|| source.broadcast_to(self.shape()))?;
-            source.snapshot().cast(dtype)
+            Ok(source.snapshot())
         });
         let (target, moved) =
             (self.clone(), source.map(|view: View| Self::new(view).to_device_async(self.device())));

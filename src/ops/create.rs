@@ -151,15 +151,15 @@ impl Tensor {
     pub fn linspace(start: f64, end: f64, steps: usize, options: impl Into<Create>) -> Result<Self> {
         options.into().build("linspace", &[steps], DType::Float32, |dtype, device| {
             let (index, gaps) = (Self::coordinate(device, &[steps], 0), steps.max(2) - 1);
-            if dtype.is_float() && device.supports(DType::Float64) {
+            if dtype.is_float() && affords_double(device, dtype) {
                 let shares = (index.to(DType::Float64)? / gaps)?;
                 return shares.constant(start).lerp(end, shares);
             }
             let (start, end) = if dtype.is_float() { (start, end) } else { (start.trunc(), end.trunc()) };
             let step = (end - start) / gaps as f64;
             // Each half is measured from its own end, so that both ends are exact.
-            let from_end = progression(&(&index - steps.saturating_sub(1))?, end, step);
-            index.lt((steps / 2).max(1))?.choose(progression(&index, start, step), from_end)
+            let from_end = progression(&(&index - steps.saturating_sub(1))?, end, step, dtype);
+            index.lt((steps / 2).max(1))?.choose(progression(&index, start, step, dtype), from_end)
         })
     }
 }
@@ -189,17 +189,22 @@ fn arange(bounds: [Scalar; 3], options: Create) -> Result<Tensor> {
         let index = Tensor::coordinate(device, &[count], 0);
         let exact = dtype.is_integer() || (whole && bounds.iter().all(|bound| bound.fits(DType::Int64)));
         match (first, stride) {
-            _ if !exact => progression(&index, start, step),
+            _ if !exact => progression(&index, start, step, dtype),
             (0, 1) => Ok(index),
             _ => (index.to(DType::Int64)? * stride)? + first,
         }
     })
 }
 
-/// `start + step * index`. PyTorch works this out in float64, which a GPU lacks, so there both
-/// numbers are split into a short part, whose arithmetic is exact, and a correction.
-fn progression(index: &Tensor, start: f64, step: f64) -> Result<Tensor> {
-    if index.device().supports(DType::Float64) {
+/// Whether to work in float64 for a result of `dtype`. On a GPU that is slow.
+fn affords_double(device: &Device, dtype: DType) -> bool {
+    !device.is_gpu() || dtype == DType::Float64
+}
+
+/// `start + step * index`. PyTorch works this out in float64. Where that costs too much, both numbers are
+/// split into a short part, whose arithmetic is exact, and a correction.
+fn progression(index: &Tensor, start: f64, step: f64, dtype: DType) -> Result<Tensor> {
+    if affords_double(index.device(), dtype) {
         return (index.to(DType::Float64)? * step)? + start;
     }
     let index = index.to(DType::Float32)?;

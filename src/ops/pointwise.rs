@@ -96,7 +96,6 @@ fn unify(op: &'static str, takes: Takes, operands: &mut [Operand]) -> Result<DTy
     let dtype = takes.check(op, dtype)?;
     let wide = dtype.arithmetic();
     let device = device.ok_or_else(|| error!(Argument, op, "at least one operand must be a tensor"))?.clone();
-    device.check_dtype(op, dtype)?;
     let of_numbers = if takes == Takes::Comparable { dtype } else { wide };
     if let Some(stray) =
         operands.iter().filter_map(Operand::scalar).find(|bound| takes == Takes::Bounds && !bound.fits(dtype))

@@ -3,7 +3,7 @@
 use tenrec::ndarray::{Array, arr0, array, s};
 use tenrec::{DType, Device, Error, Generator, Result, Tensor};
 
-use crate::support::{assert_exact, assert_fails, floats, gpus, integers, on_every_device};
+use crate::support::{assert_exact, assert_fails, floats, integers, on_every_device};
 
 #[test]
 fn operators_take_references_numbers_and_results() -> Result<()> {
@@ -86,14 +86,4 @@ fn tensors_move_between_any_two_devices() -> Result<()> {
             Ok(())
         })
     })
-}
-
-#[test]
-fn float64_reaches_a_gpu_only_by_conversion() -> Result<()> {
-    let x = Tensor::full([2], 1.5, DType::Float64)?;
-    for gpu in gpus() {
-        assert_fails(x.to_device(gpu), "dtype", "to_device", "float64");
-        assert_exact(&Tensor::zeros([2], gpu)?.copy_from(&x)?, &[1.5, 1.5]);
-    }
-    Ok(())
 }

@@ -5,7 +5,7 @@ use std::f64::consts::{FRAC_2_SQRT_PI, FRAC_PI_2, PI};
 use fastrand::Rng;
 use tenrec::{DType, Device, Result, Tensor};
 
-use crate::support::{assert_close, floats, gpus, on_every_device, tensor, values};
+use crate::support::{assert_close, floats, gpus, may_flush, on_every_device, tensor, values};
 
 struct Function {
     name: &'static str,
@@ -128,8 +128,8 @@ fn check(dtype: DType, device: &Device, functions: &[Function]) -> Result<()> {
     let mut rng = Rng::with_seed(7);
     let random = (0..30_000).map(|_| [point(&mut rng, dtype), point(&mut rng, dtype)]);
     let special = SPECIAL.iter().flat_map(|&x| SPECIAL.map(|y| [x, y]));
-    // A GPU may flush subnormal operands and results to zero.
-    let flushed = |x: f64| device.is_gpu() && x != 0.0 && x.abs() < least;
+    let flushes = may_flush(device, dtype);
+    let flushed = |x: f64| flushes && x != 0.0 && x.abs() < least;
     let points: Vec<_> = special.chain(random).filter(|pair| !pair.iter().any(|&x| flushed(x))).collect();
     let [x, y] = [0, 1].map(|n| {
         tensor(&points.iter().map(|pair| pair[n]).collect::<Vec<_>>(), [points.len()], dtype, device)
@@ -181,6 +181,11 @@ fn float64_on_the_cpu() -> Result<()> {
 #[test]
 fn float32_on_the_gpu() -> Result<()> {
     gpus().iter().try_for_each(|gpu| check(DType::Float32, gpu, FUNCTIONS))
+}
+
+#[test]
+fn float64_on_the_gpu() -> Result<()> {
+    gpus().iter().try_for_each(|gpu| check(DType::Float64, gpu, FUNCTIONS))
 }
 
 #[test]

@@ -3,11 +3,11 @@
 use std::sync::Arc;
 
 use super::lanes_for;
+use crate::Result;
 use crate::gpu::launch::{Job, Launch};
 use crate::gpu::wgsl::{INVOCATIONS, Mode, Template, template};
 use crate::gpu::{Buffer, Gpu};
 use crate::kernel::{Axis, Expression, Fold};
-use crate::{DType, Result};
 
 /// The most elements that one invocation folds in a pass.
 const PER_LANE: usize = 64;
@@ -85,7 +85,8 @@ pub(super) fn softmax(gpu: &Gpu, job: Job, len: usize, log: bool, output: &Buffe
     let (rows, lanes) = (job.expression.len() / len, lanes_for(len, INVOCATIONS));
     Launch::new(template!("softmax", calls Exp, Log))
         .expression(job)
-        .array("output", output, DType::Float32, Mode::Write)
+        .real(job.expression.dtype())
+        .array("output", output, job.expression.dtype(), Mode::Write)
         .constant("LOG", log)
         .params([("len", len), ("rows", rows), ("lanes", lanes)])
         .run(gpu, rows * lanes)

@@ -74,7 +74,7 @@ impl<'a> Outline<'a> {
     }
 
     /// Declares `Results`, `evaluate`, and `Value` and `value` for the first result.
-    pub fn declare(&self, target: Option<u16>, code: &mut String) {
+    pub fn declare(&self, target: Option<u16>, real: Option<DType>, code: &mut String) {
         let Program { steps, results } = self.program;
         emit!(code, "struct Results {{");
         (0..).zip(results).for_each(|(index, &reg): (u32, _)| {
@@ -82,7 +82,9 @@ impl<'a> Outline<'a> {
         });
         emit!(code, "{}}}", if target.is_some() { "    address: u32,\n" } else { "" });
 
-        emit!(code, "fn evaluate(position: u32, product: f32) -> Results {{");
+        let product = steps.iter().find(|step| step.source == Source::Product).map(|step| step.dtype);
+        emit!(code, "alias Product = {};", type_of(product.or(real).unwrap_or(DType::Float32)));
+        emit!(code, "fn evaluate(position: u32, product: Product) -> Results {{");
         if self.walks.contains(&Walk::Strided) {
             emit!(code, "    var c0 = position;");
             for dim in (1..self.rank).rev() {
@@ -112,6 +114,6 @@ impl<'a> Outline<'a> {
             .collect();
         emit!(code, "    return Results({});\n}}", fields.join(", "));
         emit!(code, "alias Value = {};", type_of(self.dtype()));
-        emit!(code, "fn value(position: u32) -> Value {{ return evaluate(position, 0.0).r0; }}");
+        emit!(code, "fn value(position: u32) -> Value {{ return evaluate(position, Product()).r0; }}");
     }
 }

@@ -14,7 +14,7 @@ pub(super) use expression::words as expression_words;
 
 use crate::DType;
 use crate::kernel::maths::Function;
-use crate::kernel::{Expression, Fold, Op, Source};
+use crate::kernel::{Expression, Fold, Op, Source, Step};
 
 /// Invocations in a workgroup, as in `shaders/lib/workgroup.wgsl`.
 pub(super) const INVOCATIONS: usize = 256;
@@ -26,6 +26,13 @@ const LIBRARY: [&str; 4] = [
     include_str!("../../../shaders/lib/integer.wgsl"),
     include_str!("../../../shaders/lib/float.wgsl"),
     include_str!("../../../shaders/lib/cast.wgsl"),
+];
+
+/// Only shaders that meet a float64 hold these.
+const DOUBLE_LIBRARY: [&str; 3] = [
+    include_str!("../../../shaders/lib/double/bits.wgsl"),
+    include_str!("../../../shaders/lib/double/exact.wgsl"),
+    include_str!("../../../shaders/lib/double/maths.wgsl"),
 ];
 
 /// Appends a formatted line.
@@ -41,7 +48,7 @@ use emit;
 pub(super) struct Template {
     pub name: &'static str,
     pub files: &'static [&'static str],
-    /// The maths functions that it calls, as `maths_<name>`.
+    /// The maths functions that it calls, as `real_<name>` if it has a `Real`, and else as `maths_<name>`.
     pub functions: &'static [Function],
 }
 
@@ -51,13 +58,17 @@ impl Hash for Template {
     }
 }
 
-/// The [`Template`] of this name in `shaders/`, after any files that it shares with others.
+/// The [`Template`] of this name in `shaders/`, after any files that it shares with others:
+/// `template!("fft/pass", after "fft/common" + "fft/twiddle", calls Sin, Cos)`.
 macro_rules! template {
-    ($name:literal $(, after $common:literal)? $(, calls $($function:ident),*)?) => {
+    ($name:literal $(, after $first:literal $(+ $common:literal)*)? $(, calls $($function:ident),*)?) => {
         &$crate::gpu::wgsl::Template {
             name: $name,
             files: &[
-                $(include_str!(concat!(env!("CARGO_MANIFEST_DIR"), "/shaders/", $common, ".wgsl")),)?
+                $(
+                    include_str!(concat!(env!("CARGO_MANIFEST_DIR"), "/shaders/", $first, ".wgsl")),
+                    $(include_str!(concat!(env!("CARGO_MANIFEST_DIR"), "/shaders/", $common, ".wgsl")),)*
+                )?
                 include_str!(concat!(env!("CARGO_MANIFEST_DIR"), "/shaders/", $name, ".wgsl")),
             ],
             functions: &[$($($crate::kernel::maths::Function::$function),*)?],
@@ -94,6 +105,9 @@ pub(super) struct Shader<'a> {
     pub template: &'static Template,
     pub constants: SmallVec<[(&'static str, Constant); 4]>,
     pub params: SmallVec<[&'static str; 24]>,
+    /// The dtype of `Real`.
+    pub real: Option<DType>,
+    pub real_params: SmallVec<[&'static str; 4]>,
     pub arrays: SmallVec<[Array; 8]>,
     pub fold: Option<Option<Fold>>,
     pub target: Option<u16>,
@@ -102,16 +116,33 @@ pub(super) struct Shader<'a> {
 
 impl<'a> Shader<'a> {
     pub fn new(template: &'static Template) -> Self {
-        let (constants, params, arrays) = Default::default();
-        Self { template, constants, params, arrays, fold: None, target: None, outline: None }
+        let (constants, params, real_params, arrays) = Default::default();
+        Self {
+            template,
+            constants,
+            params,
+            real: None,
+            real_params,
+            arrays,
+            fold: None,
+            target: None,
+            outline: None,
+        }
     }
 
     pub fn set_expression(&mut self, expression: &'a Expression) {
         self.outline = Some(expression::Outline::of(expression));
     }
 
-    pub fn source(&self) -> String {
-        let mut code = String::new();
+    fn steps(&self) -> &[Step] {
+        self.outline.as_ref().map_or(&[], |outline| &outline.program.steps)
+    }
+
+    /// Its code, for a device with or without float64 arithmetic of its own.
+    pub fn source(&self, native_double: bool) -> String {
+        let double =
+            self.real == Some(DType::Float64) || self.steps().iter().any(|step| step.dtype == DType::Float64);
+        let mut code = String::from(if double && native_double { "enable wgpu_f64;\n" } else { "" });
         emit!(code, "const GRID_WIDTH = {GRID_WIDTH}u;");
         for (name, constant) in &self.constants {
             match *constant {
@@ -122,28 +153,60 @@ impl<'a> Shader<'a> {
         }
         emit!(code, "struct Params {{");
         self.params.iter().for_each(|name| emit!(code, "    {name}: u32,"));
+        self.real_params.iter().for_each(|name| emit!(code, "    {name}_low: u32,\n    {name}_high: u32,"));
         if let Some(outline) = &self.outline {
             emit!(code, "    @align(16) words: array<vec4u, {}>,", outline.word_count().div_ceil(4));
         }
         emit!(code, "}}\n@group(0) @binding(0) var<uniform> params: Params;");
         (1..).zip(&self.arrays).for_each(|(binding, array)| array.declare(binding, &mut code));
 
-        let mut functions = self.template.functions.to_vec();
         if let Some(outline) = &self.outline {
-            outline.declare(self.target, &mut code);
+            outline.declare(self.target, self.real, &mut code);
             array::declare_stores(&self.arrays, &mut code);
             self.fold.iter().for_each(|&fold| declare_fold(fold, outline.dtype(), &mut code));
-            for step in &outline.program.steps {
-                if let Source::Apply(Op::Function(function), _) = step.source
-                    && !functions.contains(&function)
-                {
-                    functions.push(function);
-                }
-            }
         }
-        functions.into_iter().for_each(|function| trace::declare(function, &mut code));
+        self.declare_functions(&mut code);
+        self.real.iter().for_each(|&dtype| self.declare_real(dtype, &mut code));
+        if double {
+            code.extend(DOUBLE_LIBRARY);
+            code.push_str(match native_double {
+                true => include_str!("../../../shaders/lib/double/native.wgsl"),
+                false => include_str!("../../../shaders/lib/double/soft.wgsl"),
+            });
+        }
         code.extend(LIBRARY.iter().chain(self.template.files).copied());
         code
+    }
+
+    fn declare_functions(&self, code: &mut String) {
+        let real = self.real.unwrap_or(DType::Float32);
+        let mut functions: Vec<_> =
+            self.template.functions.iter().map(|&function| (function, real)).collect();
+        for step in self.steps() {
+            if let Source::Apply(Op::Function(function), _) = step.source
+                && !functions.contains(&(function, step.dtype))
+            {
+                functions.push((function, step.dtype));
+            }
+        }
+        functions.into_iter().for_each(|(function, dtype)| trace::declare(function, dtype, code));
+    }
+
+    fn declare_real(&self, dtype: DType, code: &mut String) {
+        code.push_str(match dtype {
+            DType::Float64 => include_str!("../../../shaders/lib/double/real.wgsl"),
+            _ => include_str!("../../../shaders/lib/real.wgsl"),
+        });
+        for name in &self.real_params {
+            let value =
+                primitive::from_words(&format!("params.{name}_low"), &format!("params.{name}_high"), dtype);
+            emit!(code, "fn {name}() -> Real {{ return {value}; }}");
+        }
+        for &function in self.template.functions {
+            let (declared, passed) = [("a: Real", "a"), ("a: Real, b: Real", "a, b")][function.arity() - 1];
+            let (name, traced) = (function.name(), primitive::maths_name(function, dtype));
+            emit!(code, "fn real_{name}({declared}) -> Real {{ return {traced}({passed}); }}");
+        }
     }
 }
 

@@ -2,6 +2,7 @@
 
 use crate::DType;
 use crate::kernel::Op;
+use crate::kernel::maths::Function;
 
 /// The type that holds a dtype. Narrow integers are extended to a word, and halves stay as their bits.
 pub(super) fn type_of(dtype: DType) -> &'static str {
@@ -40,6 +41,7 @@ pub(super) fn apply(op: Op, operands: [&str; 3], operand: DType, result: DType) 
         Op::Bitcast => from_words(a, "", result),
         Op::Select if result == DType::Float32 => format!("f32_select({c}, {b}, {a} != 0u)"),
         Op::Select => format!("select({c}, {b}, {a} != 0u)"),
+        _ if operand == DType::Float64 => double(op, operands),
         Op::Lerp => format!("f32_lerp({a}, {b}, {c})"),
         _ if operand == DType::Float32 => float(op, a, b),
         _ => narrow(&format!("({})", integer(op, a, b, operand)), result),
@@ -74,9 +76,25 @@ fn float(op: Op, a: &str, b: &str) -> String {
         Op::Lt => format!("u32({})", binary("lt")),
         Op::Le => format!("u32({})", binary("le")),
         Op::Function(function) => {
-            format!("maths_{}({})", function.name(), [a, b][..function.arity()].join(", "))
+            format!("{}({})", maths_name(function, DType::Float32), [a, b][..function.arity()].join(", "))
         }
         _ => unreachable!("{op:?} does not take floats"),
+    }
+}
+
+pub(super) fn maths_name(function: Function, dtype: DType) -> String {
+    format!("{}maths_{}", if dtype == DType::Float64 { "f64_" } else { "" }, function.name())
+}
+
+fn double(op: Op, operands: [&str; 3]) -> String {
+    let list = operands[..op.arity()].join(", ");
+    let call = |op: Op| format!("f64_{}({list})", format!("{op:?}").to_ascii_lowercase());
+    match op {
+        Op::Eq | Op::Lt | Op::Le => format!("u32({})", call(op)),
+        Op::Ne => format!("u32(!{})", call(Op::Eq)),
+        Op::EqOrNan => format!("u32({} | f64_is_nan({}))", call(Op::Eq), operands[0]),
+        Op::Function(function) => format!("{}({list})", maths_name(function, DType::Float64)),
+        _ => call(op),
     }
 }
 
@@ -121,7 +139,10 @@ fn integer(op: Op, a: &str, b: &str, dtype: DType) -> String {
 
 fn cast(a: &str, from: DType, to: DType) -> String {
     use DType::*;
+    let short = |dtype: DType| format!("{}{}", &dtype.name()[..1], 8 * dtype.size());
     match (from, to) {
+        (Float64, UInt32) => format!("i64_from_f64({a}).x"),
+        (Float64, _) | (_, Float64) => format!("{}_from_{}({a})", short(to), short(from)),
         (Float16, _) => format!("f32_from_f16({a})"),
         (BFloat16, _) => format!("bitcast<f32>({a} << 16u)"),
         (Float32, Float16) => format!("f16_from_f32({a})"),

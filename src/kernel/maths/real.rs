@@ -114,10 +114,15 @@ pub(crate) trait Real:
     #[inline(always)]
     fn polynomial(self, fit: &Fit) -> Self {
         let x = if fit.centre == 0.0 { self } else { self - fit.centre };
-        let coefficients = Self::pick(fit.single, fit.double);
+        x.horner(Self::pick(fit.single, fit.double))
+    }
+
+    /// The polynomial with these coefficients, from the highest power down.
+    #[inline(always)]
+    fn horner(self, coefficients: &[f64]) -> Self {
         let mut sum = self.of(coefficients[0]);
         for &coefficient in &coefficients[1..] {
-            sum = sum.mul_add(x, self.of(coefficient));
+            sum = sum.mul_add(self, self.of(coefficient));
         }
         sum
     }

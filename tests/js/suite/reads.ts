@@ -17,7 +17,7 @@ const EXTREMES = {
 export const reads = {
   async 'each typed array comes back as it went in'(device) {
     for (const [dtype, elements] of Object.entries(EXTREMES)) {
-      const x = tensor(elements, { device: dtype === 'float64' ? 'cpu' : device });
+      const x = tensor(elements, { device });
       same([x.dtype, await x.data(), await x.bytes()], [dtype, elements, new Uint8Array(elements.buffer)]);
     }
   },

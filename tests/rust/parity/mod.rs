@@ -65,6 +65,7 @@ fn difference(on_gpu: Result<Tensor>, on_cpu: Result<Tensor>) -> Option<String> 
             let tolerance = match dtype {
                 DType::BFloat16 => 8e-3,
                 DType::Float16 => 1e-3,
+                DType::Float64 => 1e-13,
                 _ => 2e-5,
             };
             first_difference(&actual, &expected, tolerance)
@@ -123,7 +124,7 @@ macro_rules! for_dtypes {
 
 for_dtypes! {
     bool: Bool, uint8: UInt8, int8: Int8, uint16: UInt16, int16: Int16, uint32: UInt32, int32: Int32,
-    uint64: UInt64, int64: Int64, float16: Float16, bfloat16: BFloat16, float32: Float32
+    uint64: UInt64, int64: Int64, float16: Float16, bfloat16: BFloat16, float32: Float32, float64: Float64
 }
 
 /// An entry that both lanes always refused would agree, and test nothing.

@@ -27,7 +27,7 @@ fn check(dtype: DType, sizes: &[[usize; 4]], arrangements: &[[Arrangement; 2]]) 
                     sums.iter_mut().zip(line).for_each(|(sum, value)| *sum += factor * value);
                 }
             }
-            for device in lanes(turn).iter().filter(|device| device.supports(dtype)) {
+            for device in &lanes(turn) {
                 println!("{batches} × {m} × {k} × {n}, {left:?} by {right:?}");
                 assert_exact(&(a.on(device).matmul(&b.on(device))? + bias.on(device))?, &expected);
             }

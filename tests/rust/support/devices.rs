@@ -3,7 +3,7 @@
 use std::io::Write;
 use std::sync::{LazyLock, Once};
 
-use tenrec::{Device, GpuOptions, Result};
+use tenrec::{DType, Device, DeviceInfo, GpuOptions, Result};
 
 /// A newly opened GPU with all that its adapter offers and one with WebGPU's minimum, or none at all.
 /// Nothing else adds to their counters.
@@ -27,6 +27,11 @@ pub fn own_gpus() -> Vec<Device> {
 pub fn gpus() -> &'static [Device] {
     static SHARED: LazyLock<Vec<Device>> = LazyLock::new(own_gpus);
     &SHARED
+}
+
+/// Whether it may flush subnormals of `dtype` to zero in arithmetic, which software float64 never does.
+pub fn may_flush(device: &Device, dtype: DType) -> bool {
+    matches!(device.info(), DeviceInfo::Gpu(adapter) if dtype != DType::Float64 || adapter.features.contains(&"shader-f64"))
 }
 
 /// The CPU and one of the GPUs, which take turns so that a case with many shaders compiles them once.
