@@ -48,3 +48,12 @@ export function renamed(thrown: unknown, op: string): unknown {
   if (!(thrown instanceof TensorError)) return thrown;
   return new TensorError(thrown.code, op, thrown.message.slice(thrown.op.length + 2));
 }
+
+/** Runs `body` in the name of `op`. */
+export function named<T>(op: string, body: () => T): T {
+  try {
+    return body();
+  } catch (error) {
+    throw renamed(error, op);
+  }
+}

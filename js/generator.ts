@@ -1,6 +1,8 @@
 import { RESOURCE } from './call.js';
-import { newGenerator, seedGenerator } from './generated/internal.js';
+import { named } from './error.js';
+import { generatorState, newGenerator, seedGenerator, setGeneratorState } from './generated/internal.js';
 import type { Resource } from './generated/wasm.js';
+import type { Tensor } from './tensor.js';
 
 export function randomSeed(): number {
   return Math.floor(Math.random() * 2 ** 53);
@@ -18,5 +20,25 @@ export class Generator {
   manualSeed(seed: number | bigint): this {
     seedGenerator(this, seed);
     return this;
+  }
+
+  /** Its seed and its place in the stream, as two uint64s on the CPU. */
+  getState(): Tensor {
+    return named('getState', () => generatorState(this));
+  }
+
+  /** Goes on from where `getState` was called. */
+  setState(state: Tensor): this {
+    named('setState', () => setGeneratorState(this, state));
+    return this;
+  }
+
+  /** Its state, in the form that a checkpoint takes. */
+  stateDict(): { state: Tensor } {
+    return { state: named('stateDict', () => generatorState(this)) };
+  }
+
+  loadStateDict(state: Readonly<Record<string, Tensor>>): void {
+    named('loadStateDict', () => setGeneratorState(this, state?.state as Tensor));
   }
 }

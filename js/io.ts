@@ -1,3 +1,4 @@
+export { loadCheckpoint, type Stateful, saveCheckpoint } from './io/checkpoint.js';
 export type { Source } from './io/feed.js';
 export {
   type LoadOptions,

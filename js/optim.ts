@@ -1,2 +1,14 @@
-export * from './generated/optim.js';
-export { Optimizer } from './optimizer.js';
+import * as plain from './generated/optim.js';
+import { withGroups } from './optimizer.js';
+
+export { type GroupOptions, type NewGroup, Optimizer, type ParamGroup, type Params } from './optimizer.js';
+export * as lrScheduler from './schedulers.js';
+
+/** Stochastic gradient descent, with optional momentum. */
+export class SGD extends withGroups(plain.SGD) {}
+/** Descent scaled by running estimates of each gradient's mean and mean square. */
+export class Adam extends withGroups(plain.Adam) {}
+/** Adam with weight decay that shrinks the parameters directly, and stays out of the running means. */
+export class AdamW extends withGroups(plain.AdamW) {}
+/** Descent scaled by a running estimate of each gradient's root mean square. */
+export class RMSprop extends withGroups(plain.RMSprop) {}

@@ -1,4 +1,4 @@
-//! Files of tensors: safetensors, and NumPy's `.npy` and `.npz`.
+//! Files of tensors: safetensors, NumPy's `.npy` and `.npz`, and checkpoints.
 //!
 //! Loading streams a few megabytes at a time, so the host never holds a whole file. Saving to a path replaces
 //! the file only once the new one is complete.
@@ -14,6 +14,7 @@
 //! # Ok::<(), tenrec::Error>(())
 //! ```
 
+pub(crate) mod checkpoint;
 mod mistakes;
 mod npy;
 mod npz;
@@ -24,6 +25,7 @@ mod target;
 
 use std::collections::BTreeMap;
 
+pub use checkpoint::Checkpoint;
 pub use reader::{Load, Progress};
 pub use source::Source;
 pub use target::Target;

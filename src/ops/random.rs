@@ -46,6 +46,23 @@ impl Generator {
         *self.0.lock() = Stream { seed, drawn: 0 };
     }
 
+    /// Its seed and its place in the stream, as two uint64s on the CPU.
+    pub fn get_state(&self) -> Result<Tensor> {
+        let Stream { seed, drawn } = *self.0.lock();
+        Tensor::from_slice(&[seed, drawn], [2], &Device::cpu())
+    }
+
+    /// Goes on from where `get_state` was called.
+    pub fn set_state(&self, state: &Tensor) -> Result<()> {
+        const OP: &str = "set_state";
+        let (dtype, shape) = (state.dtype(), state.shape());
+        let fits = dtype == DType::UInt64 && shape == [2];
+        ensure!(fits, Argument, OP, "a generator's state is two uint64s, not {dtype} of shape {shape:?}");
+        let [seed, drawn] = bytemuck::pod_read_unaligned(&named(OP, || state.bytes_now("state"))?);
+        *self.0.lock() = Stream { seed, drawn };
+        Ok(())
+    }
+
     /// The next uint64s of the stream.
     fn bits(&self, shape: &[usize], device: &Device) -> Result<Tensor> {
         let layout = Layout::contiguous(shape);
@@ -242,6 +259,17 @@ macro_rules! with_global_generator {
 }
 
 impl Tensor {
+    /// The bytes of a piece of saved state, for a call that cannot be awaited.
+    pub(crate) fn bytes_now(&self, name: &str) -> Result<impl std::ops::Deref<Target = [u8]> + use<>> {
+        #[cfg(not(target_family = "wasm"))]
+        if self.device().is_gpu() {
+            return pollster::block_on(self.snapshot().read());
+        }
+        let on_cpu = !self.device().is_gpu();
+        ensure!(on_cpu, Device, "read", "{name:?} is on the GPU, but is needed at once; load it to the CPU");
+        self.snapshot().read_on_cpu()
+    }
+
     with_global_generator! {
         rand(size: impl AsRef<[usize]>, options: impl Into<Create>);
         randn(size: impl AsRef<[usize]>, options: impl Into<Create>);

@@ -1,94 +1,161 @@
-//! Optimisers. A step updates each parameter and its state in one kernel.
+//! Optimisers, learning-rate schedules and gradient clipping. A step updates each parameter and its state in
+//! one kernel.
 
 mod adam;
+mod clip;
+mod groups;
+pub mod lr_scheduler;
+mod options;
+mod rmsprop;
 mod sgd;
+mod state;
 
-pub use adam::{Adam, AdamOptions};
+pub use adam::{Adam, AdamOptions, AdamW, AdamWOptions};
+pub use clip::{ClipNorm, clip_grad_norm_, clip_grad_value_};
+pub use rmsprop::{RmsProp, RmsPropOptions};
 pub use sgd::{Sgd, SgdOptions};
+#[cfg(all(feature = "js", target_family = "wasm"))]
+pub(crate) use {
+    groups::Groups,
+    options::{Options, Setting},
+};
 
-use crate::engine::{self, View};
-use crate::error::{Result, ensure, named};
-use crate::layout::Layout;
-use crate::{Tensor, no_grad};
+use crate::Tensor;
+use crate::error::{Result, ensure};
+use crate::io::Tensors;
+use state::{Entries, numbers};
 
 /// Moves parameters against their gradients.
+///
+/// The provided methods suit an optimiser with one group of parameters, and no state but its learning rate.
 pub trait Optimizer {
-    /// The parameters.
+    /// The parameters of all the groups.
     fn params(&self) -> &[Tensor];
 
     /// Updates every parameter that has a gradient.
     fn step(&mut self) -> Result<()>;
 
-    /// The learning rate.
+    /// The learning rate of the first group.
     fn lr(&self) -> f64;
 
-    /// Changes the learning rate, which compiles nothing.
+    /// Changes the learning rate of every group, which compiles nothing.
     fn set_lr(&mut self, lr: f64) -> Result<()>;
 
     /// Clears the gradients.
     fn zero_grad(&self) {
         self.params().iter().for_each(Tensor::clear_grad);
     }
-}
 
-fn check_params(op: &'static str, params: &[Tensor]) -> Result<()> {
-    ensure!(!params.is_empty(), Argument, op, "there are no parameters");
-    let mut seen = rustc_hash::FxHashSet::default();
-    for (index, param) in params.iter().enumerate() {
-        ensure!(
-            param.is_leaf(),
-            Gradient,
-            op,
-            "parameter {index} is the result of an operation, and only leaves get gradients"
-        );
-        ensure!(seen.insert(param.id()), Argument, op, "parameter {index} is in the list twice");
+    /// The learning rate of each group.
+    fn lrs(&self) -> Vec<f64> {
+        vec![self.lr()]
     }
-    Ok(())
-}
 
-fn check_amounts<const N: usize>(op: &'static str, amounts: [(&str, f64); N]) -> Result<()> {
-    for (name, amount) in amounts {
-        ensure!(
-            amount >= 0.0 && amount.is_finite(),
-            Argument,
-            op,
-            "{name} must be finite and not negative, but is {amount}"
-        );
+    /// Gives each group a learning rate.
+    fn set_lrs(&mut self, lrs: &[f64]) -> Result<()> {
+        ensure!(lrs.len() == 1, Argument, "set_lrs", "there are {} rates for one group", lrs.len());
+        self.set_lr(lrs[0])
     }
-    Ok(())
+
+    /// The rate that each group had when it was first asked for, which schedules start from.
+    fn initial_lrs(&mut self) -> Vec<f64> {
+        self.lrs()
+    }
+
+    /// Its options and state as they are now, under PyTorch's names joined by dots: `state.0.exp_avg`,
+    /// `param_groups.0.lr` and so on. Numbers are float64 tensors on the CPU.
+    fn state_dict(&self) -> Result<Tensors> {
+        Ok(Tensors::from([("param_groups.0.lr".into(), numbers(&[self.lr()], &[])?)]))
+    }
+
+    /// Takes on the options and state of an optimiser of the same kind and parameters, or changes nothing.
+    fn load_state_dict(&mut self, state: &Tensors) -> Result<()> {
+        let mut entries = Entries::new(state);
+        let lr = entries.number("param_groups.0.lr")?;
+        entries.finish().and_then(|()| self.set_lr(lr))
+    }
 }
 
-/// Zeros in a parameter's own memory order, for its state. They are stored, so that the first step runs the
-/// same kernel as the rest.
-fn new_state(param: &Tensor) -> Result<Tensor> {
-    let zeros = View::constant(param.device(), param.dtype(), param.shape(), 0.into());
-    let state = Tensor::new(zeros.with_layout(Layout::ordered(param.shape(), &param.layout().order())));
-    state.compute().map(|()| state)
+/// Parameters that share their options.
+#[derive(Clone, Copy, Debug)]
+pub struct ParamGroup<'a, O> {
+    /// The parameters.
+    pub params: &'a [Tensor],
+    /// Their options.
+    pub options: O,
 }
 
-/// The gradient to descend, with weight decay.
-fn direction(param: &Tensor, grad: Tensor, maximize: bool, weight_decay: f64) -> Result<Tensor> {
-    let grad = if maximize { grad.neg()? } else { grad };
-    if weight_decay == 0.0 { Ok(grad) } else { grad + param * weight_decay }
-}
+/// Declares an optimiser as a typed face of [`groups::Groups`].
+macro_rules! optimizer {
+    ($(#[$doc:meta])* $name:ident($options:ty) = $op:literal, $variant:ident) => {
+        $(#[$doc])*
+        #[derive(Debug)]
+        pub struct $name(pub(crate) super::groups::Groups);
 
-/// For each parameter with a gradient, has `update` give its new value and state, computes those together,
-/// and only then keeps them.
-fn step_each<S: AsRef<[Tensor]>>(
-    op: &'static str,
-    params: &[Tensor],
-    states: &mut [Option<S>],
-    update: impl Fn(&Tensor, Tensor, Option<&S>) -> Result<(Tensor, S)>,
-) -> Result<()> {
-    let step = |(param, state): (&Tensor, &mut Option<S>)| {
-        let Some(grad) = param.grad() else { return Ok(()) };
-        let (value, next) = update(param, grad, state.as_ref())?;
-        let values: Vec<_> =
-            [&value].into_iter().chain(next.as_ref()).map(|tensor| tensor.snapshot().value).collect();
-        engine::compute(&values)?;
-        param.assign(op, value)?.compute()?;
-        *state = Some(next);
-        Ok(())
+        impl $name {
+            /// An optimiser for these leaves, as its first group.
+            pub fn new(params: Vec<Tensor>, options: $options) -> Result<Self> {
+                super::groups::Groups::new($op, params, Options::$variant(options.into())).map(Self)
+            }
+
+            /// Adds more leaves, with options of their own.
+            pub fn add_param_group(&mut self, params: Vec<Tensor>, options: $options) -> Result<()> {
+                self.0.add(params, Options::$variant(options.into()))
+            }
+
+            /// The groups, in the order that they were added.
+            pub fn param_groups(&self) -> Vec<super::ParamGroup<'_, $options>> {
+                let typed = |group: &super::groups::Group| {
+                    let Options::$variant(options) = group.options else { unreachable!("groups are of one kind") };
+                    super::ParamGroup { params: &self.0.params[group.range.clone()], options: options.into() }
+                };
+                self.0.groups.iter().map(typed).collect()
+            }
+
+            /// Changes the options of one group.
+            pub fn set_options(&mut self, group: usize, options: $options) -> Result<()> {
+                self.0.set_options(group, Options::$variant(options.into()))
+            }
+        }
+
+        impl super::Optimizer for $name {
+            fn params(&self) -> &[Tensor] {
+                self.0.params()
+            }
+
+            fn step(&mut self) -> Result<()> {
+                self.0.step()
+            }
+
+            fn lr(&self) -> f64 {
+                self.0.lr()
+            }
+
+            fn set_lr(&mut self, lr: f64) -> Result<()> {
+                self.0.set_lr(lr)
+            }
+
+            fn lrs(&self) -> Vec<f64> {
+                self.0.lrs()
+            }
+
+            fn set_lrs(&mut self, lrs: &[f64]) -> Result<()> {
+                self.0.set_lrs(lrs)
+            }
+
+            fn initial_lrs(&mut self) -> Vec<f64> {
+                self.0.initial_lrs()
+            }
+
+            fn state_dict(&self) -> Result<crate::io::Tensors> {
+                self.0.state_dict()
+            }
+
+            fn load_state_dict(&mut self, state: &crate::io::Tensors) -> Result<()> {
+                self.0.load_state_dict(state)
+            }
+        }
     };
-    named(op, || no_grad(|| params.iter().zip(states).try_for_each(step)))
 }
+
+use optimizer;

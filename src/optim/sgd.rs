@@ -1,6 +1,8 @@
 //! Stochastic gradient descent.
 
-use super::{Optimizer, check_amounts, check_params, direction, new_state, step_each};
+use super::groups::Step;
+use super::optimizer;
+use super::options::{Method, Options, Setting, direction};
 use crate::Tensor;
 use crate::error::{Result, ensure};
 
@@ -27,68 +29,42 @@ impl Default for SgdOptions {
     }
 }
 
-/// Stochastic gradient descent, with optional momentum.
-#[derive(Debug)]
-pub struct Sgd {
-    params: Vec<Tensor>,
-    options: SgdOptions,
-    /// For each parameter, its velocity if there is momentum.
-    velocities: Vec<Option<Vec<Tensor>>>,
+optimizer! {
+    /// Stochastic gradient descent, with optional momentum.
+    Sgd(SgdOptions) = "SGD", Sgd
 }
 
-impl Sgd {
-    /// An optimiser for these leaves.
-    pub fn new(params: Vec<Tensor>, options: SgdOptions) -> Result<Self> {
-        const OP: &str = "SGD";
-        let SgdOptions { lr, momentum, dampening, weight_decay, nesterov, .. } = options;
-        check_params(OP, &params)?;
-        check_amounts(
-            OP,
-            [
-                ("lr", lr),
-                ("momentum", momentum),
-                ("dampening", dampening),
-                ("the weight decay", weight_decay),
-            ],
-        )?;
-        ensure!(
-            !nesterov || (momentum > 0.0 && dampening == 0.0),
-            Argument,
-            OP,
-            "nesterov needs momentum and no dampening"
-        );
-        Ok(Self { velocities: vec![None; params.len()], params, options })
-    }
-}
-
-impl Optimizer for Sgd {
-    fn params(&self) -> &[Tensor] {
-        &self.params
+impl Method for SgdOptions {
+    fn slots(&self) -> &'static [&'static str] {
+        &["momentum_buffer"]
     }
 
-    fn step(&mut self) -> Result<()> {
-        let SgdOptions { lr, momentum, dampening, weight_decay, nesterov, maximize } = self.options;
-        step_each("SGD", &self.params, &mut self.velocities, |param, grad, state| {
-            let grad = direction(param, grad, maximize, weight_decay)?;
-            if momentum == 0.0 {
-                return Ok(((param - grad * lr)?, Vec::new()));
-            }
+    fn settings(&mut self) -> Vec<(&'static str, Setting<'_>)> {
+        vec![
+            ("lr", Setting::Number(&mut self.lr)),
+            ("momentum", Setting::Number(&mut self.momentum)),
+            ("dampening", Setting::Number(&mut self.dampening)),
+            ("weight_decay", Setting::Number(&mut self.weight_decay)),
+            ("nesterov", Setting::Flag(&mut self.nesterov)),
+            ("maximize", Setting::Flag(&mut self.maximize)),
+        ]
+    }
+
+    fn check(&self, op: &'static str) -> Result<()> {
+        let allowed = !self.nesterov || (self.momentum > 0.0 && self.dampening == 0.0);
+        ensure!(allowed, Argument, op, "nesterov needs momentum and no dampening");
+        Ok(())
+    }
+
+    fn update(&self, param: &Tensor, grad: Tensor, step: &mut Step) -> Result<Tensor> {
+        let Self { lr, momentum, dampening, weight_decay, nesterov, maximize } = *self;
+        let mut grad = direction(param, grad, maximize, weight_decay)?;
+        if momentum != 0.0 {
             // The first gradient is not dampened.
-            let (earlier, share) = state.map_or_else(
-                || new_state(param).map(|zeros| (zeros, 1.0)),
-                |state| Ok((state[0].clone(), 1.0 - dampening)),
-            )?;
-            let velocity = ((earlier * momentum)? + &grad * share)?;
-            let step = if nesterov { (grad + &velocity * momentum)? } else { velocity.clone() };
-            Ok(((param - step * lr)?, vec![velocity]))
-        })
-    }
-
-    fn lr(&self) -> f64 {
-        self.options.lr
-    }
-
-    fn set_lr(&mut self, lr: f64) -> Result<()> {
-        check_amounts("SGD", [("lr", lr)]).map(|()| self.options.lr = lr)
+            let share = if step.is_new(0) { 1.0 } else { 1.0 - dampening };
+            let velocity = step.advance(0, |velocity| (velocity * momentum)?.add_scaled(&grad, share))?;
+            grad = if nesterov { grad.add_scaled(velocity, momentum)? } else { velocity };
+        }
+        param.add_scaled(grad, -lr)
     }
 }

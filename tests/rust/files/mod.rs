@@ -1,1 +1,14 @@
-//! Tests.
+//! Files. Python wrote those in `tests/fixtures/files/`, with `make.py`.
+
+mod damage;
+mod formats;
+
+use std::path::PathBuf;
+
+pub fn fixture(name: &str) -> PathBuf {
+    PathBuf::from(env!("CARGO_MANIFEST_DIR")).join("tests/fixtures/files").join(name)
+}
+
+fn bytes(name: &str) -> Vec<u8> {
+    std::fs::read(fixture(name)).expect("the fixture is there")
+}

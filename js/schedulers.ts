@@ -1,0 +1,2 @@
+export * from './generated/optim.lrScheduler.js';
+export { LRScheduler } from './lrscheduler.js';
