@@ -1,7 +1,7 @@
 // Between JavaScript's arrays and rows of elements.
 
 import { TensorError } from './error.js';
-import type { DTypeName, Nested, Scalar, TypedArray } from './types.js';
+import type { Complex, DTypeName, Nested, Scalar, TypedArray } from './types.js';
 
 const MAX_RANK = 64;
 /** As many as fit in wasm's memory twice over, as float64. */
@@ -18,6 +18,8 @@ export const TYPED_ARRAYS = {
   int64: BigInt64Array,
   float32: Float32Array,
   float64: Float64Array,
+  complex64: Float32Array,
+  complex128: Float64Array,
 } as const;
 
 export function isTypedArray(value: unknown): value is TypedArray {
@@ -37,6 +39,7 @@ export function bytesOf(array: ArrayBufferView): Uint8Array {
 }
 
 export interface Flattened {
+  /** Of complex numbers, the two parts in turn. */
   elements: TypedArray;
   shape: number[];
   /** The dtype that the elements suggest. */
@@ -46,6 +49,10 @@ export interface Flattened {
 }
 
 const isRow = (value: unknown): value is ArrayLike<unknown> => Array.isArray(value) || isTypedArray(value);
+
+function isComplex(value: unknown): value is Complex {
+  return typeof (value as Complex | null)?.re === 'number' && typeof (value as Complex).im === 'number';
+}
 
 /** The numbers in nested arrays, in a typed array that holds them all exactly. */
 export function flatten(op: string, data: unknown): Flattened {
@@ -64,6 +71,7 @@ export function flatten(op: string, data: unknown): Flattened {
 
   const numbers = new Float64Array(count);
   const bigints = new Map<number, bigint>();
+  let pairs: Float64Array | undefined;
   let [next, booleans, least, greatest] = [0, 0, Infinity, -Infinity];
   const visit = (item: unknown, dim: number): void => {
     if (dim < shape.length && isRow(item) && item.length === shape[dim]) {
@@ -79,6 +87,12 @@ export function flatten(op: string, data: unknown): Flattened {
     if (typeof item === 'boolean') booleans++;
     else if (typeof item === 'bigint') bigints.set(next, item);
     else if (typeof item !== 'number') {
+      if (isComplex(item)) {
+        pairs ??= new Float64Array(2 * count);
+        pairs[2 * next + 1] = item.im;
+        numbers[next++] = item.re;
+        return;
+      }
       throw new TensorError(
         'argument',
         op,
@@ -92,6 +106,10 @@ export function flatten(op: string, data: unknown): Flattened {
   };
   visit(data, 0);
 
+  if (pairs) {
+    for (let index = 0; index < count; index++) pairs[2 * index] = numbers[index] as number;
+    return { elements: pairs, shape, natural: 'complex64', extremes: [] };
+  }
   if (bigints.size > 0 && numbers.every(Number.isInteger)) return exactly(op, numbers, bigints, shape);
   const natural = count > 0 && booleans === count ? 'bool' : 'float32';
   return { elements: numbers, shape, natural, extremes: count > 0 ? [least, greatest] : [] };
@@ -123,12 +141,14 @@ function exactly(
 }
 
 /** Row-major elements as nested arrays. */
-export function nest(elements: TypedArray, shape: readonly number[], booleans: boolean): Nested<Scalar> {
+export function nest(elements: TypedArray, shape: readonly number[], dtype: DTypeName): Nested<Scalar> {
+  const complex = dtype.startsWith('complex');
   let next = 0;
   const build = (dim: number): Nested<Scalar> => {
     if (dim < shape.length) return Array.from({ length: shape[dim] as number }, () => build(dim + 1));
     const value = elements[next++] as number | bigint;
-    if (booleans) return value !== 0;
+    if (complex) return { re: value as number, im: elements[next++] as number };
+    if (dtype === 'bool') return value !== 0;
     return typeof value === 'bigint' && Number.isSafeInteger(Number(value)) ? Number(value) : value;
   };
   return build(0);

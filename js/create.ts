@@ -18,7 +18,7 @@ function named(op: string, make: () => Tensor): Tensor {
 
 /**
  * A tensor with a copy of a number, nested arrays or a typed array. A typed array keeps its type; otherwise
- * numbers give float32, bigints int64 and booleans bool.
+ * numbers give float32, bigints int64, booleans bool, and objects with `re` and `im` complex64.
  */
 export function tensor(data: Nested<Scalar | TypedArray>, options?: CreateOptions): Tensor {
   const { shape, dtype, device, requiresGrad } = checkOptions('tensor', options, OPTIONS);
@@ -29,7 +29,7 @@ export function tensor(data: Nested<Scalar | TypedArray>, options?: CreateOption
   return named('tensor', () =>
     fromHost(
       bytesOf(elements),
-      dtypeOf(elements),
+      natural === 'complex64' ? 'complex128' : dtypeOf(elements),
       shape ?? flat.shape,
       extremes,
       dtype ?? natural,

@@ -18,7 +18,7 @@ function entry(op: string, target: Tensor, index: Index): Index {
   if (!isArray(index)) return index;
   checkReceiver(op, target);
   const { elements, shape, natural } = flatten(op, index);
-  if (elements instanceof Float64Array && !elements.every(Number.isInteger)) {
+  if (natural === 'complex64' || (elements instanceof Float64Array && !elements.every(Number.isInteger))) {
     throw new TensorError('dtype', op, 'an array of indices must hold integers or booleans');
   }
   const extreme = (value: number) => Math.abs(value) > Number.MAX_SAFE_INTEGER;
@@ -68,7 +68,7 @@ const written = {
   async toArray(this: Tensor): Promise<unknown> {
     checkReceiver('toArray', this);
     const { shape, dtype } = this;
-    return nest(await this.data(), shape, dtype === 'bool');
+    return nest(await this.data(), shape, dtype);
   },
 
   async print(this: Tensor): Promise<void> {

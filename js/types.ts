@@ -1,16 +1,36 @@
 import type { Tensor } from './tensor.js';
 
 /** The type of a tensor's elements. */
-export type DTypeName = 'bool' | `${'int' | 'uint'}${8 | 16 | 32 | 64}` | `float${16 | 32 | 64}` | 'bfloat16';
+export type DTypeName =
+  | 'bool'
+  | `${'int' | 'uint'}${8 | 16 | 32 | 64}`
+  | `float${16 | 32 | 64}`
+  | 'bfloat16'
+  | `complex${64 | 128}`;
 
 /** A dtype by its name or an alias. */
 export type DType =
-  DTypeName | 'float' | 'double' | 'half' | 'short' | 'int' | 'long' | `fp${16 | 32 | 64}` | 'bf16';
+  | DTypeName
+  | 'float'
+  | 'double'
+  | 'half'
+  | 'short'
+  | 'int'
+  | 'long'
+  | `fp${16 | 32 | 64}`
+  | 'bf16'
+  | 'cfloat'
+  | 'cdouble';
 
 export type Device = 'cpu' | 'gpu';
 
+export interface Complex {
+  readonly re: number;
+  readonly im: number;
+}
+
 /** A number with no dtype of its own. A whole one counts as an integer. */
-export type Scalar = number | bigint | boolean;
+export type Scalar = number | bigint | boolean | Complex;
 
 export type Operand = Tensor | Scalar;
 

@@ -1,20 +1,5 @@
 // The softmax of each row, or its logarithm. The output holds the row between the passes.
 
-var<workgroup> totals: array<Real, INVOCATIONS>;
-
-// Gives every lane of a row the sum, or the greatest, of their values.
-fn across_lanes(own: Real, local: u32, greatest: bool) -> Real {
-    var total = own;
-    for (var half = params.lanes / 2u; half > 0u; half /= 2u) {
-        totals[local] = total;
-        workgroupBarrier();
-        let other = totals[local ^ half];
-        total = select(real_add(total, other), real_strict_max(total, other), greatest);
-        workgroupBarrier();
-    }
-    return total;
-}
-
 @compute @workgroup_size(INVOCATIONS)
 fn main(@builtin(workgroup_id) id: vec3u, @builtin(local_invocation_index) local: u32) {
     let own = share(id, local, params.lanes, true);

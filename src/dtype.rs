@@ -4,6 +4,7 @@ use std::{fmt, str::FromStr};
 
 use bytemuck::{CheckedBitPattern, NoUninit};
 use half::{bf16, f16};
+use num_complex::{Complex32, Complex64};
 
 use crate::error::{Error, Result, error};
 
@@ -13,6 +14,7 @@ pub(crate) enum Kind {
     Bool,
     Int,
     Float,
+    Complex,
 }
 
 /// A Rust type that a tensor can hold.
@@ -93,12 +95,38 @@ dtypes! {
     BFloat16: bf16, Float, "bfloat16" | "bf16";
     Float32: f32, Float, "float32" | "float" | "fp32";
     Float64: f64, Float, "float64" | "double" | "fp64";
+    Complex64: Complex32, Complex, "complex64" | "cfloat";
+    Complex128: Complex64, Complex, "complex128" | "cdouble";
 }
 
 impl DType {
-    /// Whether it is a floating-point type.
+    /// Whether it is a real floating-point type.
     pub fn is_float(self) -> bool {
         self.kind() == Kind::Float
+    }
+
+    /// Whether it is a complex type.
+    pub fn is_complex(self) -> bool {
+        matches!(self, Self::Complex64 | Self::Complex128)
+    }
+
+    /// Whether it is a float or complex, and so can have gradients.
+    pub(crate) fn is_inexact(self) -> bool {
+        self.kind() >= Kind::Float
+    }
+
+    /// The dtype of each part of a complex type. Any other stays as it is.
+    pub fn to_real(self) -> Self {
+        match self {
+            Self::Complex64 => Self::Float32,
+            Self::Complex128 => Self::Float64,
+            _ => self,
+        }
+    }
+
+    /// Complex128 for a type of double precision, and complex64 for any other.
+    pub fn to_complex(self) -> Self {
+        if self.to_real() == Self::Float64 { Self::Complex128 } else { Self::Complex64 }
     }
 
     /// Whether it is an integer type. `Bool` is not.
@@ -117,7 +145,9 @@ impl DType {
             true => (self, other),
             false => (other, self),
         };
-        if low == high || low.kind() != high.kind() {
+        if high.is_complex() {
+            if low == Self::Float64 { Self::Complex128 } else { high }
+        } else if low == high || low.kind() != high.kind() {
             high
         } else if high.is_float() {
             if low.size() == high.size() { Self::Float32 } else { high }
@@ -133,6 +163,16 @@ impl DType {
         }
     }
 
+    /// The dtype in which a tensor of this one meets a `weaker` operand, such as a number. That only counts
+    /// if it is of a higher kind, and does not change the precision of floats.
+    pub(crate) fn meeting(self, weaker: Self) -> Self {
+        match weaker.kind() > self.kind() {
+            true if self.is_float() => self.to_complex(),
+            true => weaker,
+            false => self,
+        }
+    }
+
     pub(crate) fn is_half(self) -> bool {
         matches!(self, Self::Float16 | Self::BFloat16)
     }
@@ -142,9 +182,9 @@ impl DType {
         if self.is_half() { Self::Float32 } else { self }
     }
 
-    /// Itself if it is a float, else the default float.
+    /// Itself if it is a float or complex, else the default float.
     pub(crate) fn or_float(self) -> Self {
-        if self.is_float() { self } else { Self::Float32 }
+        if self.is_inexact() { self } else { Self::Float32 }
     }
 
     /// The unsigned integer of the same size.

@@ -206,6 +206,13 @@ impl Layout {
         Self { shape, ..self.clone() }
     }
 
+    /// The pair that each element is in, counted in pairs, if every step is even.
+    pub fn halved(&self) -> Option<Self> {
+        let even = self.numel() == 0 || self.dims().all(|(size, stride)| size == 1 || stride % 2 == 0);
+        let strides = self.strides.iter().map(|stride| stride / 2).collect();
+        even.then(|| Self { shape: self.shape.clone(), strides, offset: self.offset / 2 })
+    }
+
     /// Takes `len` positions of `dim`, `step` apart, from `start`.
     pub fn slice(&self, dim: usize, start: usize, len: usize, step: isize) -> Self {
         let mut layout = self.clone();

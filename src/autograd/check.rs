@@ -3,7 +3,7 @@
 use super::{GradOptions, grad};
 use crate::error::{Result, ensure};
 use crate::tensor::tape::{no_grad, with_grad};
-use crate::{DType, Scalar, Tensor};
+use crate::{DType, MemoryOrder, Scalar, Tensor};
 
 /// The options of [`gradcheck_async`]. The defaults are PyTorch's for float64, and looser otherwise.
 #[derive(Clone, Copy, Debug, Default)]
@@ -36,9 +36,9 @@ pub fn gradcheck_async<F: Fn(&[Tensor]) -> Result<Tensor>>(
 ) -> impl Future<Output = Result<()>> + use<F> {
     const OP: &str = "gradcheck";
     let checks = (0..inputs.len()).filter(|&index| inputs[index].requires_grad()).map(|index| {
-        let defaults = if inputs[index].dtype() == DType::Float64 { [1e-6, 1e-5, 1e-3] } else { [1e-2, 1e-3, 1e-2] };
+        let defaults = if inputs[index].dtype().to_real() == DType::Float64 { [1e-6, 1e-5, 1e-3] } else { [1e-2, 1e-3, 1e-2] };
         let both = jacobians(&function, inputs, index, options.eps.unwrap_or(defaults[0]))?;
-        let (dtype, width) = (both.dtype(), inputs[index].numel());
+        let (dtype, width) = (both.dtype(), both.shape()[2]);
         let (atol, rtol) = (options.atol.unwrap_or(defaults[1]), options.rtol.unwrap_or(defaults[2]));
         Ok(both.read(Ok(()), move |bytes| {
             let entries: Vec<f64> = bytes.chunks(dtype.size()).map(|entry| Scalar::from_bytes(entry, dtype).to_f64()).collect();
@@ -61,6 +61,11 @@ pub fn gradcheck_async<F: Fn(&[Tensor]) -> Result<Tensor>>(
     }
 }
 
+/// Each complex number counts as two real ones.
+fn as_real(x: &Tensor) -> Result<Tensor> {
+    if x.is_complex() { x.view_as_real() } else { Ok(x.clone()) }
+}
+
 /// The Jacobian for one input by the backward pass, stacked on the one by central differences.
 fn jacobians(
     function: &impl Fn(&[Tensor]) -> Result<Tensor>,
@@ -68,7 +73,9 @@ fn jacobians(
     index: usize,
     eps: f64,
 ) -> Result<Tensor> {
-    let (input, output) = (&inputs[index], with_grad(true, || function(inputs))?);
+    // The function may take gradients itself.
+    let function = |inputs: &[Tensor]| with_grad(true, || as_real(&function(inputs)?));
+    let (input, output) = (&as_real(&inputs[index].detach())?, function(inputs)?);
     let zeros = Tensor::zeros([output.numel(), input.numel()], (input.dtype().arithmetic(), input.device()))?;
     let both = Tensor::stack(&[zeros.clone(), zeros], 0)?;
     let one_hot = |like: &Tensor, at: usize| {
@@ -85,15 +92,20 @@ fn jacobians(
             };
             if let Some(gradient) = &grad(std::slice::from_ref(&output), &inputs[index..=index], options)?[0]
             {
-                both.set((0, row as isize), gradient.reshape([input.numel()])?)?;
+                both.set((0, row as isize), as_real(gradient)?.reshape([input.numel()])?)?;
             }
         }
         for column in 0..input.numel() {
             let [above, below] = [eps, -eps].map(|step| {
                 let mut moved = inputs.to_vec();
-                moved[index] = input.add(one_hot(input, column)?.mul(step))?.requires_grad_(true)?;
-                // The function may take gradients itself.
-                with_grad(true, || function(&moved))?.reshape([output.numel()])
+                let near = input.add(one_hot(input, column)?.mul(step))?;
+                let near = if inputs[index].is_complex() {
+                    near.copy_in(MemoryOrder::C)?.view_as_complex()?.frozen()
+                } else {
+                    near
+                };
+                moved[index] = near.requires_grad_(true)?;
+                function(&moved)?.reshape([output.numel()])
             });
             both.set((1, .., column as isize), above?.sub(below)?.div(2.0 * eps)?)?;
         }

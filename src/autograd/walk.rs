@@ -47,6 +47,12 @@ impl Walk {
                     op,
                     "a tensor of shape {shape:?} is not a single element, so it needs a gradient"
                 );
+                ensure!(
+                    !output.is_complex(),
+                    Gradient,
+                    op,
+                    "a complex tensor needs a gradient; a loss must be real"
+                );
                 View::constant(output.device(), output.dtype(), shape, 1.into())
             }
         };
@@ -128,7 +134,11 @@ impl Walk {
                 self.op, "an earlier pass freed what {} saved; retain the graph to walk it twice", node.op
             )
         };
-        let saved: Vec<_> = saved.ok_or_else(freed)?.into_iter().map(|saved| saved.restore(node)).collect();
+        let mut saved: Vec<_> =
+            saved.ok_or_else(freed)?.into_iter().map(|saved| saved.restore(node)).collect();
+        if node.dtype.is_complex() {
+            saved = saved.iter().map(Tensor::conj).collect::<Result<_>>()?;
+        }
         match action {
             Action::Part(part) => {
                 inputs.iter().flatten().try_for_each(|input| self.add_part(input, &part, gradient))

@@ -9,7 +9,7 @@ use crate::error::{Result, error};
 use crate::memory::{Pool, Stats, Usage, size_class};
 
 /// Buffers end on a multiple of this many bytes, so that a loop may finish its last group of lanes.
-const PADDING: usize = 128;
+const PADDING: usize = 256;
 const CACHE_LINE: usize = 64;
 /// Up to this, buffers come in powers of two from a cache of the thread's own, which takes no lock.
 const SMALL: usize = 16 << 10;

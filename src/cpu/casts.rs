@@ -69,5 +69,6 @@ pub(super) fn select(from: DType, to: DType) -> Loop {
             BFloat16 => each!(|a: f32| half::to_bf16(a)),
             _ => each!(|a: f32| f64::from(a))),
         Float64 => from_float!(to, f64, _ => each!(|a: f64| a as f32)),
+        Complex64 | Complex128 => unreachable!("complex numbers are cast by their parts"),
     }
 }

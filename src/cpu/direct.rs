@@ -52,6 +52,7 @@ pub(crate) fn apply_directly(
     let (last, from) = operands[operands.len() - 1];
     let op = match op {
         Op::Cast if from == dtype => Op::Bitcast,
+        Op::Cast if from.is_complex() || dtype.is_complex() => return None,
         Op::Cast if dtype == DType::Bool && !from.is_half() => {
             return apply_directly(Op::Ne, &[(last, from), (Direct::Constant(0), from)], len, dtype);
         }

@@ -245,7 +245,7 @@ impl<'a> Evaluator<'a> {
         if let ([output], [Task { action: Action::Constant(bits), size, .. }]) =
             (&mut *outputs, &self.tasks[..])
         {
-            return with_word!(size, Word => fill(bytemuck::cast_slice_mut(output), *bits as Word));
+            return with_word!(size, Word => fill(bytemuck::cast_slice_mut(output), *bits as Word); 1 => u8, 2 => u16, 4 => u32, _ => u64);
         }
         if let ([output], Some(plain)) = (&mut *outputs, self.plain) {
             return copy(&plain[start * self.expression.dtype().size()..][..output.len()], output);

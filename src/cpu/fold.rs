@@ -19,7 +19,7 @@ impl<T, F: Fn(T, T) -> T + Copy + Send + Sync> Combine<T> for F {}
 
 impl<T: Pod, F: Combine<T>> Folder<T, F> {
     pub fn new(fold: Fold, dtype: DType, combine: F) -> Self {
-        let bytes = fold.identity(dtype).to_bits(dtype).to_le_bytes();
+        let bytes = u128::from(fold.identity(dtype).to_bits(dtype)).to_le_bytes();
         Self { identity: bytemuck::pod_read_unaligned(&bytes[..size_of::<T>()]), combine }
     }
 
@@ -104,6 +104,10 @@ macro_rules! with_folder {
             Sum Int64 i64::wrapping_add,
             Sum Float32 |a: f32, b| a + b,
             Sum Float64 |a: f64, b| a + b,
+            Sum Complex64 |a: $crate::Complex32, b| a + b,
+            Sum Complex128 |a: $crate::Complex64, b| a + b,
+            Product Complex64 |a: $crate::Complex32, b| a * b,
+            Product Complex128 |a: $crate::Complex64, b| a * b,
             Product Int64 i64::wrapping_mul,
             Product Float32 |a: f32, b| a * b,
             Product Float64 |a: f64, b| a * b,

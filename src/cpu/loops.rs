@@ -3,6 +3,7 @@
 use std::marker::PhantomData;
 
 use fearless_simd::Simd;
+use num_complex::Complex;
 
 use super::casts;
 use super::simd::{with_simd, with_word};
@@ -200,12 +201,30 @@ macro_rules! float {
             Op::Min => each!(|a: $T, b| if a.is_nan() | (a < b) { a } else { b }),
             Op::EqOrNan => each!(|a: $T, b| u8::from((a == b) | a.is_nan())),
             Op::CopySign => each!(|a: $T, b| a.copysign(b)),
+            Op::Pair => each!(|a: $T, b| [a, b]),
             Op::Eq => each!(|a: $T, b| u8::from(a == b)),
             Op::Ne => each!(|a: $T, b| u8::from(a != b)),
             Op::Lt => each!(|a: $T, b| u8::from(a < b)),
             Op::Le => each!(|a: $T, b| u8::from(a <= b)),
             Op::Function(function) => function.accept(Vectorise::<$T>(PhantomData)),
             op => unreachable!("{op:?} does not take floats"),
+        }
+    };
+}
+
+macro_rules! complex {
+    ($op:expr, $T:ty) => {
+        match $op {
+            Op::Neg => each!(|a: Complex<$T>| -a),
+            Op::Conj => each!(|a: Complex<$T>| a.conj()),
+            Op::Re => each!(|a: Complex<$T>| a.re),
+            Op::Im => each!(|a: Complex<$T>| a.im),
+            Op::Add => each!(|a: Complex<$T>, b| a + b),
+            Op::Sub => each!(|a: Complex<$T>, b| a - b),
+            Op::Mul => each!(|a: Complex<$T>, b| a * b),
+            Op::Eq => each!(|a: Complex<$T>, b| u8::from((a.re == b.re) & (a.im == b.im))),
+            Op::Ne => each!(|a: Complex<$T>, b| u8::from((a.re != b.re) | (a.im != b.im))),
+            op => unreachable!("{op:?} does not take complex numbers"),
         }
     };
 }
@@ -230,12 +249,18 @@ pub(super) fn select(op: Op, operand: DType, result: DType) -> Loop {
             float!(op, f32, i32, groups!(_simd, |a: f32, b: f32, _c: (), output| remainder(a, b, output)))
         }
         (_, DType::Float64) => float!(op, f64, i64, scalar!(|a: f64, b| a % b)),
+        (_, DType::Complex64) => complex!(op, f32),
+        (_, DType::Complex128) => complex!(op, f64),
         (_, DType::Float16 | DType::BFloat16) => unreachable!("halves compute in float32"),
     }
 }
 
 pub(super) fn sign_free(op: Op, size: usize) -> Loop {
-    with_word!(size, Word => wrapping!(op, Word))
+    match (op, size) {
+        (Op::Bitcast, 16) => each!(|a: [u64; 2]| a),
+        (_, 16) => each!(|a: u8, b: [u64; 2], c: [u64; 2]| if a != 0 { b } else { c }),
+        _ => with_word!(size, Word => wrapping!(op, Word); 1 => u8, 2 => u16, 4 => u32, _ => u64),
+    }
 }
 
 struct Vectorise<T>(PhantomData<T>);

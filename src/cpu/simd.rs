@@ -48,10 +48,10 @@ macro_rules! with_simd {
     };
 }
 
-/// Runs `$body` with `$word` as the unsigned integer of `$size` bytes, for code that only moves elements.
+/// Runs `$body` with `$word` as plain data of `$size` bytes, for code that only moves elements.
 macro_rules! with_word {
     ($size:expr, $word:ident => $body:expr) => {
-        $crate::cpu::simd::with_word!($size, $word => $body; 1 => u8, 2 => u16, 4 => u32, _ => u64)
+        $crate::cpu::simd::with_word!($size, $word => $body; 1 => u8, 2 => u16, 4 => u32, 8 => u64, _ => [u64; 2])
     };
     ($size:expr, $word:ident => $body:expr; $($bytes:pat => $type:ty),*) => {
         match $size {

@@ -102,6 +102,7 @@ impl Value {
         match self.known {
             Known::Constant(bits) => Some(Direct::Constant(bits)),
             _ if layout.dims().any(|(size, stride)| size != 1 && stride != 0) => None,
+            _ if self.dtype == DType::Complex128 => None,
             _ => Some(Direct::repeat(self.buffer.get()?.cpu(), layout.offset, self.dtype)),
         }
     }

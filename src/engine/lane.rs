@@ -1,24 +1,27 @@
 //! Hands buffers and kernels to whichever lane a device is.
 
+use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 use parking_lot::Mutex;
 use smallvec::SmallVec;
 use web_time::Instant;
 
-use super::Device;
+use super::{Device, Value};
 use crate::kernel::{Kernel, Routine};
 use crate::{DType, KernelProfile, Result, cpu, gpu};
 
 pub(super) enum Buffer {
     Cpu(cpu::Buffer),
     Gpu(Box<gpu::Buffer>),
+    /// That of another value, which is computed. It is only ever read.
+    Shared(Arc<Value>),
 }
 
 macro_rules! accessors {
     ($($variant:ident: $get:ident, $get_mut:ident -> $type:ty;)*) => {$(
         pub fn $get(&self) -> &$type {
-            let Self::$variant(buffer) = self else { unreachable!("devices are checked before kernels") };
+            let Self::$variant(buffer) = self.own() else { unreachable!("devices are checked before kernels") };
             buffer
         }
 
@@ -30,6 +33,15 @@ macro_rules! accessors {
 }
 
 impl Buffer {
+    #[inline]
+    fn own(&self) -> &Self {
+        let mut buffer = self;
+        while let Self::Shared(owner) = buffer {
+            buffer = owner.buffer.get().expect("it was forced");
+        }
+        buffer
+    }
+
     accessors! {
         Cpu: cpu, cpu_mut -> cpu::Buffer;
         Gpu: gpu, gpu_mut -> gpu::Buffer;

@@ -73,10 +73,10 @@ impl Cell {
         let before = self.0.faults.clone();
         let after = sources.iter().fold(before.clone(), |faults, source| faults.union(&source.value));
         let mut buffer =
-            match Arc::try_unwrap(std::mem::replace(&mut self.0, Arc::new(blank(Faults::default())))) {
-                Ok(old) => old.buffer.into_inner().expect("it was forced"),
+            match std::mem::replace(&mut self.0, Arc::new(blank(Faults::default()))).into_buffer() {
+                Ok(buffer) => buffer,
                 Err(shared) => {
-                    self.0 = shared;
+                    self.0 = shared.alias(dtype, len);
                     let (whole, mut copy) = (Layout::contiguous(&[len]), device.allocate(len, dtype)?);
                     View { value: self.0.clone(), layout: whole }.feed(
                         Routine::Map,

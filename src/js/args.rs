@@ -3,14 +3,14 @@
 use std::any::Any;
 use std::rc::Rc;
 
-use js_sys::{Function, Uint8Array};
+use js_sys::{Function, Reflect, Uint8Array};
 use wasm_bindgen::JsCast;
 
 use super::runtime;
 use super::stack::Arg;
 use crate::error::{Result, error};
 use crate::ops::Choice;
-use crate::{Contraction, DType, Device, Dims, Generator, Index, Operand, Scalar, Tensor};
+use crate::{Complex64, Contraction, DType, Device, Dims, Generator, Index, Operand, Scalar, Tensor};
 
 /// A type that a parameter can have.
 pub(super) trait FromArg<'a>: Sized {
@@ -56,7 +56,7 @@ impl Arg {
             // Beside floats, zero keeps its sign.
             Self::Number(zero @ 0.0)
                 if zero.is_sign_negative()
-                    && first_tensor(all).is_none_or(|tensor| tensor.dtype().is_float()) =>
+                    && first_tensor(all).is_none_or(|tensor| tensor.dtype().is_inexact()) =>
             {
                 Some(zero.into())
             }
@@ -68,6 +68,10 @@ impl Arg {
                 .map(Scalar::from)
                 .or_else(|value| u64::try_from(value).map(Scalar::from))
                 .ok(),
+            Self::Other(ref value) if value.is_object() => {
+                let [re, im] = ["re", "im"].map(|part| Reflect::get(value, &part.into()).ok()?.as_f64());
+                Some(Complex64::new(re?, im?).into())
+            }
             _ => None,
         }
     }
@@ -154,7 +158,7 @@ pub(super) struct Nothing;
 
 parameters! {
     bool: "boolean", "true or false", |arg, _all| held!(arg, Bool).copied();
-    f64: "number", "a number", |arg, all| arg.scalar(all).filter(|_| !matches!(arg, Arg::Bool(_))).map(Scalar::to_f64);
+    f64: "number", "a number", |arg, all| arg.scalar(all).filter(|_| !matches!(arg, Arg::Bool(_))).and_then(Scalar::to_real);
     isize: "number", "an integer of 32 bits", |arg, _all| integer(arg);
     usize: "number", "an integer from 0 to 4294967295", |arg, _all| integer(arg);
     i64: "number | bigint", "an integer", |arg, _all| integer(arg);

@@ -21,6 +21,8 @@ pub(super) fn from_bytes(
     const OP: &str = "tensor";
     Tensor::check_bytes(OP, bytes.length() as usize, shape, source)?;
     options.build(OP, shape, source, |dtype, device| {
+        let keeps = dtype.is_complex() || !source.is_complex();
+        ensure!(keeps, DType, OP, "complex numbers do not fit in {dtype}");
         for extreme in extremes {
             ensure!(extreme.fits(dtype), Argument, OP, "{extreme} does not fit in {dtype}");
         }

@@ -102,6 +102,7 @@ outputs! {
     Scalar: "Scalar", |scalar| match scalar {
         Scalar::Bool(value) => value.into(),
         Scalar::Int(value) if value.unsigned_abs() >= 1 << 53 => value.into(),
+        Scalar::Complex(value) => object(&[("re", value.re.into()), ("im", value.im.into())]),
         _ => scalar.to_f64().into(),
     };
     Contraction: "number | number[][]", |dims| match dims {

@@ -54,6 +54,8 @@ impl Builder {
         let from = self.0.program.dtype(reg);
         if from == to {
             reg
+        } else if from.is_complex() || to.is_complex() {
+            self.cast_by_parts(reg, from, to)
         } else if to == DType::Bool {
             let reg = self.cast(reg, from.arithmetic());
             let zero = self.constant(0, from.arithmetic());
@@ -64,6 +66,23 @@ impl Builder {
         } else {
             self.push(Source::Apply(Op::Cast, [reg; 3]), to)
         }
+    }
+
+    fn cast_by_parts(&mut self, reg: Reg, from: DType, to: DType) -> Reg {
+        let mut part = |op: Op| match from.is_complex() {
+            true => {
+                let part = self.apply(op, &[reg], from.to_real());
+                self.cast(part, to.to_real())
+            }
+            false if op == Op::Re => self.cast(reg, to.to_real()),
+            false => self.constant(0, to.to_real()),
+        };
+        let real = part(Op::Re);
+        if to != DType::Bool && !to.is_complex() {
+            return real;
+        }
+        let imag = part(Op::Im);
+        self.apply(if to == DType::Bool { Op::Or } else { Op::Pair }, &[real, imag], to)
     }
 
     fn push(&mut self, source: Source, dtype: DType) -> Reg {

@@ -56,17 +56,29 @@ pub(crate) enum Op {
     /// 64 random bits from a uint64 key and counter, by Threefry-2x32 with 20 rounds.
     Random,
     Function(Function),
+    /// A complex number from two floats.
+    Pair,
+    Re,
+    Im,
+    Conj,
 }
 
 impl Op {
     pub fn arity(self) -> usize {
         use Op::*;
         match self {
-            Cast | Bitcast | Neg | Abs | Sign | Key | Sqrt | Floor | Ceil | Round | Trunc => 1,
+            Cast | Bitcast | Neg | Abs | Sign | Key | Sqrt | Floor | Ceil | Round | Trunc | Re | Im
+            | Conj => 1,
             Lerp | Select => 3,
             Function(function) => function.arity(),
             _ => 2,
         }
+    }
+
+    /// Whether the lanes have it for complex operands.
+    pub fn takes_complex(self) -> bool {
+        use Op::*;
+        matches!(self, Cast | Select | Neg | Add | Sub | Mul | Eq | Ne | Re | Im | Conj)
     }
 
     /// The dtype that a cast stops at on its way. Halves go through float32 and narrow integers through
@@ -107,7 +119,7 @@ impl Fold {
     pub fn accumulator(self, dtype: DType) -> DType {
         use DType::*;
         match (self, dtype) {
-            _ if dtype.is_float() => dtype.arithmetic(),
+            _ if dtype.is_inexact() => dtype.arithmetic(),
             (Self::Sum | Self::Product, _) => Int64,
             (_, Bool | UInt64) => dtype,
             (_, UInt32 | Int64) => Int64,

@@ -24,7 +24,8 @@ impl Tensor {
     aliases! {
         subtract = sub, multiply = mul, divide = div, power = pow, greater = gt, less = lt;
         bool = Bool, byte = UInt8, char = Int8, short = Int16, int = Int32, long = Int64,
-        half = Float16, bfloat16 = BFloat16, float = Float32, double = Float64
+        half = Float16, bfloat16 = BFloat16, float = Float32, double = Float64,
+        cfloat = Complex64, cdouble = Complex128
     }
 
     /// [`Tensor::cat`] by another name.

@@ -48,7 +48,7 @@ impl Tensor {
             return combine(self, other);
         }
         pointwise(op, Takes::Any, [self.into(), other], |[a, b]| {
-            let whole = a.dtype().is_float() || alpha.to_f64().fract() == 0.0;
+            let whole = a.dtype().is_inexact() || alpha.to_f64().fract() == 0.0;
             ensure!(
                 whole,
                 DType,
@@ -62,6 +62,8 @@ impl Tensor {
 
     /// Multiplies by an option such as `alpha`, which is first converted to this tensor's dtype.
     pub(super) fn times(&self, factor: Scalar) -> Result<Self> {
+        let fits = self.is_complex() || factor.to_real().is_some();
+        ensure!(fits, DType, "mul", "the factor {factor} is complex, and the tensors are {}", self.dtype());
         if factor == Scalar::Int(1) { Ok(self.clone()) } else { self.mul(self.constant(factor)) }
     }
 
@@ -92,7 +94,7 @@ impl Tensor {
     /// The absolute value.
     pub fn abs(&self) -> Result<Self> {
         pointwise("abs", Takes::Numbers, [self.into()], |[x]| {
-            x.unary(Op::Abs)?.record("abs").wrt(x, [x], |g, [x]| g * x.sign()).finish()
+            x.unary(Op::Abs)?.record("abs").wrt(x, [x], |g, [x]| g * x.sgn()).finish()
         })
     }
 
@@ -126,7 +128,7 @@ impl Tensor {
     /// `input` to the power `exponent`.
     pub fn pow<'a>(&self, exponent: impl Into<Operand<'a>>) -> Result<Self> {
         let exponent = exponent.into();
-        let number = exponent.scalar().map(Scalar::to_f64);
+        let number = exponent.scalar().and_then(Scalar::to_real);
         pointwise("pow", Takes::Numbers, [self.into(), exponent], |[x, e]| power(x, e, number))
     }
 
@@ -134,7 +136,7 @@ impl Tensor {
     pub fn lerp<'a, 'b>(&self, end: impl Into<Operand<'a>>, weight: impl Into<Operand<'b>>) -> Result<Self> {
         pointwise(
             "lerp",
-            Takes::Floats,
+            Takes::Inexact,
             [self.into(), end.into(), weight.into()],
             |all @ [start, end, weight]| {
                 Self::primitive(Op::Lerp, all, start.dtype())?
@@ -156,7 +158,7 @@ impl Tensor {
 
     /// `input + value * tensor1 / tensor2`.
     pub fn addcdiv(&self, tensor1: &Self, tensor2: &Self, value: impl Into<Scalar>) -> Result<Self> {
-        pointwise("addcdiv", Takes::Floats, [self.into(), tensor1.into(), tensor2.into()], |[x, a, b]| {
+        pointwise("addcdiv", Takes::Inexact, [self.into(), tensor1.into(), tensor2.into()], |[x, a, b]| {
             x + a.times(value.into()) / b
         })
     }
@@ -172,7 +174,7 @@ impl Tensor {
 
 /// `x^e`, where `number` is the exponent if it is one.
 fn power(x: &Tensor, e: &Tensor, number: Option<f64>) -> Result<Tensor> {
-    let float = x.dtype().is_float();
+    let float = x.dtype().is_inexact();
     let negative = number.is_some_and(|number| number < 0.0);
     ensure!(float || !negative, Argument, "pow", "integers cannot be raised to a negative power");
     let square = || x.binary(Op::Mul, x);
@@ -192,7 +194,10 @@ fn power(x: &Tensor, e: &Tensor, number: Option<f64>) -> Result<Tensor> {
             Some(number) => g * x.pow(number - 1.0)?.mul(number),
             None => e.eq(0)?.choose(0, g * x.pow(e - 1)?.mul(e)),
         })
-        .wrt(e, [x, e, &y], |g, [x, e, y]| g * (x.eq(0)? & e.ge(0))?.choose(0, y * x.log()))
+        .wrt(e, [x, e, &y], |g, [x, e, y]| {
+            let not_negative = if e.is_complex() { e.re()?.ge(0)? & e.im()?.eq(0) } else { e.ge(0) };
+            g * (x.eq(0)? & not_negative)?.choose(0, y * x.log())
+        })
         .finish()
 }
 

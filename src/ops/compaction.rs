@@ -155,6 +155,7 @@ impl Tensor {
                     x.shape()
                 );
                 x.check_same_device(OP, weights)?;
+                Takes::Bounds.check(OP, weights.dtype())?;
                 // PyTorch sums any other weights in float64.
                 let wide = weights.dtype() != DType::Float32;
                 weights.detach().frozen().to(if wide { DType::Float64 } else { DType::Float32 })

@@ -71,11 +71,17 @@ impl Tensor {
 
     /// Whether each element is infinite.
     pub fn isinf(&self) -> Result<Self> {
+        if self.is_complex() {
+            return no_grad(|| self.re()?.isinf()? | self.im()?.isinf());
+        }
         if self.dtype().is_float() { self.detach().abs()?.eq(f64::INFINITY) } else { self.ne(self) }
     }
 
     /// Whether each element is neither NaN nor infinite.
     pub fn isfinite(&self) -> Result<Self> {
+        if self.is_complex() {
+            return no_grad(|| self.re()?.isfinite()? & self.im()?.isfinite());
+        }
         if self.dtype().is_float() { self.detach().abs()?.lt(f64::INFINITY) } else { self.eq(self) }
     }
 

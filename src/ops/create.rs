@@ -1,5 +1,6 @@
 //! Tensors made from a shape and a rule.
 
+use super::Takes;
 use crate::engine::View;
 use crate::error::{Result, ensure, named};
 use crate::layout::{Layout, MAX_ELEMENTS, check_shape};
@@ -150,6 +151,7 @@ impl Tensor {
     /// `steps` evenly spaced numbers from `start` to `end`, both included.
     pub fn linspace(start: f64, end: f64, steps: usize, options: impl Into<Create>) -> Result<Self> {
         options.into().build("linspace", &[steps], DType::Float32, |dtype, device| {
+            let dtype = dtype.to_real();
             let (index, gaps) = (Self::coordinate(device, &[steps], 0), steps.max(2) - 1);
             if dtype.is_float() && affords_double(device, dtype) {
                 let shares = (index.to(DType::Float64)? / gaps)?;
@@ -166,6 +168,7 @@ impl Tensor {
 
 fn arange(bounds: [Scalar; 3], options: Create) -> Result<Tensor> {
     const OP: &str = "arange";
+    bounds.iter().try_for_each(|bound| Takes::Bounds.check(OP, bound.dtype()).map(drop))?;
     let [start, end, step] = bounds.map(Scalar::to_f64);
     ensure!(
         [start, end, step].iter().all(|n| n.is_finite()),
@@ -186,6 +189,7 @@ fn arange(bounds: [Scalar; 3], options: Create) -> Result<Tensor> {
     };
     options.build(OP, &[count], if whole { DType::Int64 } else { DType::Float32 }, |dtype, device| {
         ensure!(dtype != DType::Bool, DType, OP, "it makes numbers, not bool");
+        ensure!(!dtype.is_complex(), DType, OP, "it makes real numbers, not {dtype}");
         let index = Tensor::coordinate(device, &[count], 0);
         let exact = dtype.is_integer() || (whole && bounds.iter().all(|bound| bound.fits(DType::Int64)));
         match (first, stride) {

@@ -4,7 +4,7 @@ use super::{Operand, Takes, choices, in_place, pointwise};
 use crate::error::{Result, error};
 use crate::kernel::Op;
 use crate::kernel::maths::Function;
-use crate::{Tensor, no_grad};
+use crate::{Scalar, Tensor, no_grad};
 
 choices! {
     /// How a quotient is made whole.
@@ -26,7 +26,21 @@ impl Tensor {
                 .wrt(b, [b, &y], |g, [b, y]| (g * (y / b))?.neg())
                 .finish()
         }
-        pointwise("div", Takes::AsFloat, [self.into(), other.into()], div)
+        let other = other.into();
+        let real = || {
+            other
+                .tensor()
+                .map(Self::dtype)
+                .or(other.scalar().map(Scalar::dtype))
+                .is_some_and(|dtype| !dtype.is_complex())
+        };
+        if self.is_complex() && real() {
+            return pointwise("div", Takes::AsFloat, [self.into(), other], |[a, b]| {
+                let divisor = b.re()?;
+                a.by_parts(|part| part / &divisor)
+            });
+        }
+        pointwise("div", Takes::AsFloat, [self.into(), other], div)
     }
 
     /// `input / other`. Integers give floats, unless the quotient is rounded.
@@ -61,13 +75,13 @@ impl Tensor {
     }
 
     fn whole_quotient(&self, op: &'static str, other: Operand, rounding: Rounding) -> Result<Self> {
-        pointwise(op, Takes::Numbers, [self.into(), other], |[a, b]| {
+        pointwise(op, Takes::Reals, [self.into(), other], |[a, b]| {
             no_grad(|| quotient(a, &b.as_divisor(op)?, rounding))?.flat(op, [a, b])
         })
     }
 
     fn modulo(&self, op: &'static str, other: Operand, rounding: Rounding) -> Result<Self> {
-        pointwise(op, Takes::Numbers, [self.into(), other], |[a, b]| {
+        pointwise(op, Takes::Reals, [self.into(), other], |[a, b]| {
             let y = no_grad(|| {
                 let rest = a.binary(Op::Rem, &b.as_divisor(op)?)?;
                 if rounding == Rounding::Trunc {

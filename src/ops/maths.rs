@@ -177,7 +177,14 @@ impl Tensor {
 
     /// The inverse hyperbolic cosine.
     pub fn acosh(&self) -> Result<Self> {
-        self.function(Acosh, Input(|g, x| g * (x.square()? - 1)?.rsqrt()))
+        self.function(
+            Acosh,
+            Input(|g, x| match x.is_complex() {
+                // One root of the product would have the wrong sign left of the imaginary axis.
+                true => g / ((x + 1)?.sqrt()? * (x - 1)?.sqrt()),
+                false => g * (x.square()? - 1)?.rsqrt(),
+            }),
+        )
     }
 
     /// The inverse hyperbolic tangent.

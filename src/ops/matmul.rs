@@ -75,7 +75,7 @@ impl Tensor {
         pointwise(op, Takes::Numbers, [self.into(), a.into(), b.into()], |[input, a, b]| {
             let product = a.checked_matmul(op, b, Some([rank; 2]))?;
             let input = input.broadcast_to(product.shape())?;
-            let input = if beta.to_f64() == 0.0 {
+            let input = if beta.to_real() == Some(0.0) {
                 input.zeros_like(())?.flat(op, [&input])?
             } else {
                 input.times(beta)?
@@ -157,6 +157,8 @@ fn product(a: &Tensor, b: &Tensor) -> Result<Tensor> {
     let k = std::mem::replace(&mut shape[last], b.shape()[last]);
     let y = if a.numel() == 0 || b.numel() == 0 {
         View::constant(a.device(), a.dtype(), &shape, 0.into())
+    } else if a.is_complex() {
+        super::complex::product(a, b)?
     } else if a.dtype().is_float() {
         a.snapshot().product(&b.snapshot())?
     } else {

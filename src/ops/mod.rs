@@ -5,6 +5,7 @@ mod args;
 mod arithmetic;
 mod compaction;
 mod compare;
+mod complex;
 mod convert;
 mod create;
 mod diagonal;

@@ -3,7 +3,7 @@
 use std::ops::{Add, BitAnd, BitOr, BitXor, Div, Mul, Neg, Not, Rem, Sub};
 
 use super::Operand;
-use crate::{Result, Scalar, Tensor};
+use crate::{Complex64, Result, Scalar, Tensor};
 
 macro_rules! operators {
     ($($trait:ident::$method:ident = $op:ident;)*) => {$(
@@ -24,7 +24,7 @@ macro_rules! operators {
             }
         }
 
-        operators!(@number $trait $method $op $tensor: f64, i64);
+        operators!(@number $trait $method $op $tensor: f64, i64, Complex64);
     )*};
     (@number $trait:ident $method:ident $op:ident $tensor:ty: $($number:ty),*) => {$(
         impl $trait<$tensor> for $number {
@@ -68,7 +68,7 @@ unary_operators! {
 impl Tensor {
     /// A number as a tensor that combines with this one as the number would, for the left of an operation.
     pub(crate) fn weak(&self, number: Scalar) -> Self {
-        let dtype = if number.dtype().kind() > self.dtype().kind() { number.dtype() } else { self.dtype() };
+        let dtype = self.dtype().meeting(number.dtype());
         Self::new(crate::engine::View::constant(self.device(), dtype, &[], number))
     }
 }

@@ -15,14 +15,18 @@ pub(crate) enum Takes {
     Any,
     /// Anything, and a number is first rounded to a half operand's dtype.
     Comparable,
-    /// Anything, and a number must fit the dtype, since a bound that wrapped would be another bound.
+    /// Anything real, and a number must fit the dtype, since a bound that wrapped would be another bound.
     Bounds,
     /// Anything but bool.
     Numbers,
+    /// Integers and floats.
+    Reals,
     /// Integers and bool.
     Bits,
     Integers,
     Floats,
+    /// Floats and complex numbers.
+    Inexact,
     /// Anything, and integers and bool become float32.
     AsFloat,
 }
@@ -30,12 +34,18 @@ pub(crate) enum Takes {
 impl Takes {
     pub fn check(self, op: &'static str, dtype: DType) -> Result<DType> {
         let (accepted, wanted) = match self {
-            Self::Any | Self::Comparable | Self::Bounds => return Ok(dtype),
+            Self::Any | Self::Comparable => return Ok(dtype),
             Self::AsFloat => return Ok(dtype.or_float()),
             Self::Numbers => (dtype != DType::Bool, "numbers"),
-            Self::Bits => (!dtype.is_float(), "integers or bool"),
+            Self::Bounds => (!dtype.is_complex(), "real numbers"),
+            Self::Reals => (
+                dtype.is_integer() || dtype.is_float(),
+                if dtype.is_complex() { "real numbers" } else { "numbers" },
+            ),
+            Self::Inexact => (dtype.is_inexact(), "floats or complex numbers"),
+            Self::Bits => (!dtype.is_inexact(), "integers or bool"),
             Self::Integers => (dtype.is_integer(), "integers"),
-            Self::Floats => (dtype.is_float(), "floats"),
+            Self::Floats => (dtype.is_float(), if dtype.is_complex() { "real floats" } else { "floats" }),
         };
         ensure!(accepted, DType, op, "it takes {wanted}, not {dtype}");
         Ok(dtype)
@@ -57,8 +67,7 @@ pub(super) fn promote<'a>(op: &'static str, operands: &'a [Operand]) -> Result<(
         };
         ranks[rank] = Some(ranks[rank].map_or(dtype, |earlier| earlier.promote(dtype)));
     }
-    let dtype =
-        ranks.into_iter().flatten().reduce(|high, low| if low.kind() > high.kind() { low } else { high });
+    let dtype = ranks.into_iter().flatten().reduce(DType::meeting);
     Ok((dtype.unwrap_or(DType::Float32), first.map(Tensor::device)))
 }
 
@@ -121,6 +130,12 @@ fn unify(op: &'static str, takes: Takes, operands: &mut [Operand]) -> Result<DTy
 impl Tensor {
     /// Applies a primitive with broadcasting, and records nothing. Operands must be on one device.
     pub(crate) fn primitive<const N: usize>(op: Op, operands: [&Self; N], dtype: DType) -> Result<Self> {
+        if operands.iter().any(|operand| operand.is_recast()) {
+            return Self::primitive_of_recast(op, operands, dtype);
+        }
+        if operands[N - 1].is_complex() && !op.takes_complex() {
+            return super::complex::primitive(op, &operands);
+        }
         let first = operands[0].shape();
         if operands.iter().all(|operand| operand.ndim() == 0 || operand.shape().iter().eq(first)) {
             return Self::apply(op, operands, first, dtype);
@@ -129,6 +144,13 @@ impl Tensor {
             broadcast_shapes("broadcast", &all, operand.shape())
         })?;
         Self::apply(op, operands, &shape, dtype)
+    }
+
+    #[cold]
+    fn primitive_of_recast<const N: usize>(op: Op, operands: [&Self; N], dtype: DType) -> Result<Self> {
+        let plain =
+            operands.iter().map(|operand| operand.elements().map(Self::new)).collect::<Result<Vec<_>>>()?;
+        Self::primitive::<N>(op, std::array::from_fn(|n| &plain[n]), dtype)
     }
 
     #[inline(always)]

@@ -61,6 +61,7 @@ impl Tensor {
             if self.numel() == 0 && self.dtype().is_float() {
                 return self.mean(..);
             }
+            Takes::Bounds.check("median", self.dtype())?;
             let (len, all) = (self.numel(), Reduction::new("median", self, Reduce::default())?);
             ensure!(len > 0, Shape, "median", "shape {:?} is empty", self.shape());
             // The order of the elements makes no difference, so it can be that of memory.

@@ -80,7 +80,7 @@ impl Reduction {
 
     /// The result in `dtype`, untracked.
     fn fold(&self, fold: Fold, x: &Tensor, dtype: DType) -> Result<Tensor> {
-        let folded = named(self.op, || x.snapshot().reduce(fold, &self.marked)?.cast(dtype))?;
+        let folded = named(self.op, || x.elements()?.reduce(fold, &self.marked)?.cast(dtype))?;
         Ok(Tensor::new(folded.with_layout(Layout::contiguous(&self.output))))
     }
 
@@ -96,6 +96,7 @@ impl Reduction {
 
     /// The greatest or least element. Those that tie for it share its gradient.
     pub fn extreme(&self, fold: Fold, x: &Tensor) -> Result<Tensor> {
+        Takes::Bounds.check(self.op, x.dtype())?;
         ensure!(
             self.count() > 0,
             Shape,
@@ -152,7 +153,7 @@ impl Reduction {
 impl Tensor {
     /// The dtype of its sums and products, which for integers is 64 bits wide.
     pub(super) fn sum_dtype(&self) -> DType {
-        if self.dtype().is_float() || self.dtype() == DType::UInt64 { self.dtype() } else { DType::Int64 }
+        if self.dtype().is_inexact() || self.dtype() == DType::UInt64 { self.dtype() } else { DType::Int64 }
     }
 
     /// The input of a sum or product, and the dtype of its result.
@@ -190,14 +191,14 @@ impl Tensor {
         Reduction::new("sum", self, over.into())?.sum(&x)?.to(dtype)
     }
 
-    /// The mean of floats.
+    /// The mean of floats or complex numbers.
     pub fn mean(&self, over: impl Into<Reduce>) -> Result<Self> {
         self.mean_as(over, None)
     }
 
     /// The mean, in `dtype` if one is given. Integers need one.
     pub fn mean_as(&self, over: impl Into<Reduce>, dtype: Option<DType>) -> Result<Self> {
-        let dtype = Takes::Floats.check("mean", dtype.unwrap_or(self.dtype()))?;
+        let dtype = Takes::Inexact.check("mean", dtype.unwrap_or(self.dtype()))?;
         let reduction = Reduction::new("mean", self, over.into())?;
         named("mean", || (reduction.sum(&self.to(dtype)?)? / reduction.count())?.to(dtype))
     }

@@ -18,7 +18,7 @@ pub struct Replacements {
 
 impl Tensor {
     fn whole(&self, name: &'static str, op: Op) -> Result<Self> {
-        pointwise(name, Takes::Numbers, [self.into()], |[x]| {
+        pointwise(name, Takes::Reals, [self.into()], |[x]| {
             if x.dtype().is_float() { x.unary(op)?.flat(name, [x]) } else { x.copy() }
         })
     }
@@ -118,7 +118,11 @@ impl Tensor {
     }
 
     /// Replaces NaN and the infinities.
-    pub fn nan_to_num(&self, Replacements { nan, posinf, neginf }: Replacements) -> Result<Self> {
+    pub fn nan_to_num(&self, replacements: Replacements) -> Result<Self> {
+        if self.is_complex() {
+            return self.by_parts(|part| part.nan_to_num(replacements));
+        }
+        let Replacements { nan, posinf, neginf } = replacements;
         if !self.dtype().is_float() {
             return self.copy();
         }

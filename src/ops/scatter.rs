@@ -1,7 +1,7 @@
 //! Copies with new values at the elements that index tensors name.
 
 use super::selection::Selection;
-use super::{Operand, choices, in_place};
+use super::{Operand, Takes, choices, in_place};
 use crate::error::{Result, ensure, named};
 use crate::kernel::Fold;
 use crate::{DType, Rounding, Scalar, Tensor, no_grad};
@@ -98,6 +98,9 @@ impl Tensor {
             ScatterReduce::Amax => Fold::Max,
             ScatterReduce::Amin => Fold::Min,
         };
+        if matches!(fold, Fold::Max | Fold::Min) {
+            Takes::Bounds.check(OP, self.dtype())?;
+        }
         self.scattering(OP, dim, index, src.into(), |x, selection, values| {
             let base = if include_self {
                 x.clone()
@@ -111,7 +114,7 @@ impl Tensor {
                     let counts =
                         tally(&Self::full(x.shape(), include_self, x.device())?, selection, &y.constant(1))?
                             .clamp_min(1)?;
-                    y.div_rounded(counts, (!x.dtype().is_float()).then_some(Rounding::Floor))?.to(x.dtype())
+                    y.div_rounded(counts, (!x.dtype().is_inexact()).then_some(Rounding::Floor))?.to(x.dtype())
                 }
                 ScatterReduce::Prod => product_rules(&y, &base, values, selection),
                 _ => extreme_rules(&y, [x, &base], values, selection),
@@ -155,7 +158,7 @@ impl Tensor {
             op,
             "the source has shape {given:?}, and the index calls for {needed:?}"
         );
-        Ok((x, selection, source.times(alpha)?))
+        Ok((x, selection, named(op, || source.times(alpha))?))
     }
 
     /// A copy with `alpha` times each slice of `source` added to the slice along `dim` that `index` names.

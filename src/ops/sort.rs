@@ -48,7 +48,7 @@ impl Default for TopK {
 impl Tensor {
     /// Integers of 32 or 64 bits in the same order as the elements, with NaN last and one zero.
     pub(super) fn sort_keys(&self) -> Result<Self> {
-        match self.dtype() {
+        match Takes::Bounds.check("sort", self.dtype())? {
             DType::Float64 => Self::primitive(Op::Key, [self], DType::Int64),
             dtype if dtype.is_float() => Self::primitive(Op::Key, [&self.to(DType::Float32)?], DType::Int32),
             dtype => self.to(if dtype.size() < 4 { DType::Int32 } else { dtype }),

@@ -79,17 +79,17 @@ impl Tensor {
         let reduction = Reduction::new(op, self, Reduce { dim, keepdim })?;
         let (kept, count) = (reduction.kept(), reduction.count() as f64);
         let deviations = (self - kept.sum(self)?.div(count))?;
-        reduction.sum(&deviations.square()?)? / (count - correction).max(0.0)
+        reduction.sum(&deviations.abs_square()?)? / (count - correction).max(0.0)
     }
 
     /// The variance.
     pub fn var(&self, options: impl Into<Variance>) -> Result<Self> {
-        self.widened("var", Takes::Floats, |x| x.variance("var", options.into()))
+        self.widened("var", Takes::Inexact, |x| x.variance("var", options.into()))
     }
 
     /// The standard deviation.
     pub fn std(&self, options: impl Into<Variance>) -> Result<Self> {
-        self.widened("std", Takes::Floats, |x| x.variance("std", options.into())?.power_through_zero(0.5))
+        self.widened("std", Takes::Inexact, |x| x.variance("std", options.into())?.power_through_zero(0.5))
     }
 
     /// `log(sum(exp(input)))`, without overflow.
@@ -99,7 +99,7 @@ impl Tensor {
             if reduction.count() == 0 {
                 return reduction.sum(x)?.log();
             }
-            let greatest = no_grad(|| reduction.kept().extreme(Fold::Max, x))?;
+            let greatest = no_grad(|| reduction.kept().extreme(Fold::Max, &x.real()?))?;
             let shift = greatest.isinf()?.choose(0, greatest)?;
             reduction.sum(&(x - &shift)?.exp()?)?.log()? + shift.reshaped(&reduction.output)
         })
@@ -108,12 +108,12 @@ impl Tensor {
     /// The vector norm of the elements along some dimensions.
     pub fn norm(&self, options: impl Into<Norm>) -> Result<Self> {
         let Norm { ord, dim, keepdim } = options.into();
-        self.widened("norm", Takes::Floats, |x| {
+        self.widened("norm", Takes::Inexact, |x| {
             let reduction = Reduction::new("norm", x, Reduce { dim, keepdim })?;
             match ord {
-                0.0 => reduction.sum(&x.ne(0)?.to(x.dtype())?)?.flat("norm", [&reduction.sum(x)?]),
+                0.0 => reduction.sum(&x.ne(0)?.to(x.dtype().to_real())?)?.flat("norm", [&reduction.sum(x)?]),
                 1.0 => reduction.sum(&x.abs()?),
-                2.0 => reduction.sum(&x.square()?)?.power_through_zero(0.5),
+                2.0 => reduction.sum(&x.abs_square()?)?.power_through_zero(0.5),
                 f64::INFINITY => reduction.extreme(Fold::Max, &x.abs()?),
                 f64::NEG_INFINITY => reduction.extreme(Fold::Min, &x.abs()?),
                 _ => reduction.sum(&x.abs()?.power_through_zero(ord)?)?.power_through_zero(1.0 / ord),

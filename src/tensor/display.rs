@@ -89,7 +89,9 @@ impl Printer {
     fn print(&self, bytes: &[u8]) -> String {
         let values: Vec<_> =
             bytes.chunks(self.dtype.size()).map(|bytes| Scalar::from_bytes(bytes, self.dtype)).collect();
-        let mut cells = if self.dtype.is_float() {
+        let mut cells = if self.dtype.is_complex() {
+            complex(&values, self.dtype.to_real())
+        } else if self.dtype.is_float() {
             floats(&values, self.dtype)
         } else {
             values.iter().map(Scalar::to_string).collect()
@@ -138,6 +140,20 @@ fn append(text: &mut String, word: &str, indent: usize, spare: usize) {
     let column = text.len() - text.rfind('\n').map_or(0, |newline| newline + 1);
     let fits = column + 1 + word.len() + spare <= LINE_WIDTH;
     text.push_str(&if fits { format!(" {word}") } else { format!("\n{}{word}", " ".repeat(indent)) });
+}
+
+/// The real parts lined up, each followed by its signed imaginary part.
+fn complex(values: &[Scalar], part: DType) -> Vec<String> {
+    let numbers = values.iter().map(|value| value.to_complex());
+    let (re, im): (Vec<Scalar>, Vec<Scalar>) =
+        numbers.map(|z| (Scalar::from(z.re), Scalar::from(z.im))).unzip();
+    let signed = |cell: String| {
+        let (digits, sign) = (cell.trim_end(), if cell.starts_with('-') { "" } else { "+" });
+        format!("{sign}{digits}j{}", &cell[digits.len()..])
+    };
+    let im: Vec<_> = floats(&im, part).into_iter().map(signed).collect();
+    let width = im.iter().map(String::len).max().unwrap_or(0);
+    floats(&re, part).into_iter().zip(im).map(|(re, im)| format!("{re}{im:>width$}")).collect()
 }
 
 /// Each value with the fewest digits that tell it from its neighbours in `dtype`, lined up at the point.

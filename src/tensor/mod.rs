@@ -14,7 +14,7 @@ pub(crate) use host::blocking;
 
 use crate::engine::{Cell, Value, View};
 use crate::layout::Layout;
-use crate::{DType, Device};
+use crate::{DType, Device, Result};
 use tape::Tape;
 
 /// An n-dimensional array on a [`Device`].
@@ -34,6 +34,8 @@ pub struct Tensor(Arc<Inner>);
 
 struct Inner {
     storage: Arc<Storage>,
+    /// The storage's own, unless it reads complex numbers as real ones or the reverse.
+    dtype: DType,
     layout: Layout,
     /// The tensor that it is a view of, whose history a write to either of them changes.
     base: Option<Tensor>,
@@ -60,7 +62,13 @@ impl Tensor {
             len: value.len,
             cell: Cell(value).into(),
         };
-        Self(Arc::new(Inner { storage: Arc::new(storage), layout, base: None, tape: Mutex::default() }))
+        Self(Arc::new(Inner {
+            dtype: storage.dtype,
+            storage: Arc::new(storage),
+            layout,
+            base: None,
+            tape: Mutex::default(),
+        }))
     }
 
     /// Its elements as they are now. Later writes do not change them.
@@ -68,10 +76,23 @@ impl Tensor {
         View { value: self.value(), layout: self.0.layout.clone() }
     }
 
-    /// The whole of its storage, as it is now.
+    /// The whole of its storage, as it is now and in its own dtype.
     #[inline]
     pub(crate) fn value(&self) -> Arc<Value> {
-        self.0.storage.cell.lock().0.clone()
+        let value = self.0.storage.cell.lock().0.clone();
+        if self.is_recast() { value.recast() } else { value }
+    }
+
+    /// Whether it reads a complex storage as real, or the reverse.
+    #[inline]
+    pub(crate) fn is_recast(&self) -> bool {
+        self.0.dtype != self.0.storage.dtype
+    }
+
+    /// Like `snapshot`, but perhaps in another layout, so that the parts of pending complex numbers still fuse.
+    pub(crate) fn elements(&self) -> Result<View> {
+        let stored = self.is_recast().then(|| self.0.storage.cell.lock().0.clone());
+        stored.and_then(|value| value.pending_parts(self.layout())).unwrap_or_else(|| Ok(self.snapshot()))
     }
 
     pub(crate) fn layout(&self) -> &Layout {
@@ -79,7 +100,11 @@ impl Tensor {
     }
 
     pub(crate) fn storage_len(&self) -> usize {
-        self.0.storage.len
+        match self.0.storage.len {
+            len if !self.is_recast() => len,
+            len if self.dtype().is_complex() => len / 2,
+            len => 2 * len,
+        }
     }
 
     /// Its identity, which all clones of the handle share.
@@ -104,7 +129,7 @@ impl Tensor {
 
     /// The type of its elements.
     pub fn dtype(&self) -> DType {
-        self.0.storage.dtype
+        self.0.dtype
     }
 
     /// Where it lives.

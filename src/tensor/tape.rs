@@ -66,7 +66,8 @@ pub(crate) struct Node {
 }
 
 pub(crate) type Gradients = SmallVec<[Option<Tensor>; 1]>;
-/// From the output's gradient and the saved tensors. Broadcasting and casts are undone by the walk.
+/// From the output's gradient and the saved tensors. Broadcasting and casts are undone by the walk. For
+/// a complex output the saved tensors come conjugated, so a holomorphic function's real formula serves.
 type Formula = dyn Fn(&Tensor, &[Tensor]) -> Result<Gradients> + Send + Sync;
 
 /// How a node passes its gradient on to some of its inputs.
@@ -144,7 +145,7 @@ pub(crate) struct Record<'a> {
 
 impl Record<'_> {
     fn node_of(&self, input: &Tensor) -> Option<Arc<Node>> {
-        if self.output.dtype().is_float() && is_grad_enabled() { input.node() } else { None }
+        if self.output.dtype().is_inexact() && is_grad_enabled() { input.node() } else { None }
     }
 
     /// The gradient for `input`, from the output's and from the tensors in `saved`, which may include the output.
@@ -243,10 +244,10 @@ impl Tensor {
         if requires_grad != self.requires_grad() {
             ensure!(self.is_leaf(), Gradient, OP, "only a leaf can stop being tracked; use detach() instead");
             ensure!(
-                self.dtype().is_float(),
+                self.dtype().is_inexact(),
                 DType,
                 OP,
-                "only floats have gradients, and this is {}",
+                "only floats and complex numbers have gradients, and this is {}",
                 self.dtype()
             );
             let mut tape = self.0.tape.lock();

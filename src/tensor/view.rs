@@ -4,10 +4,10 @@ use std::sync::Arc;
 
 use super::tape::{Node, Rule, Tape, is_grad_enabled};
 use super::{Inner, Tensor};
-use crate::Result;
 use crate::engine::{Cell, View};
 use crate::kernel::Fold;
 use crate::layout::Layout;
+use crate::{DType, Result};
 
 impl Tensor {
     /// The tensor whose history a write to this one changes. A tracked leaf is its own.
@@ -18,16 +18,25 @@ impl Tensor {
         }
     }
 
-    fn sharing_storage(&self, layout: Layout, base: Option<Self>) -> Self {
+    fn sharing_storage(&self, dtype: DType, layout: Layout, base: Option<Self>) -> Self {
         let tape =
             Tape { version: base.as_ref().map_or(0, |base| base.0.tape.lock().version), ..Tape::default() };
-        Self(Arc::new(Inner { storage: self.0.storage.clone(), layout, base, tape: tape.into() }))
+        Self(Arc::new(Inner { storage: self.0.storage.clone(), dtype, layout, base, tape: tape.into() }))
     }
 
     /// Another layout over the same storage. The caller records its gradient.
     pub(crate) fn with_layout(&self, layout: Layout) -> Self {
+        self.recast(self.dtype(), layout)
+    }
+
+    /// Like `with_layout`, in elements of `dtype`: its own, or its complex or real twin.
+    pub(crate) fn recast(&self, dtype: DType, layout: Layout) -> Self {
         let root = self.root();
-        self.sharing_storage(layout, (is_grad_enabled() || !root.requires_grad()).then(|| root.clone()))
+        self.sharing_storage(
+            dtype,
+            layout,
+            (is_grad_enabled() || !root.requires_grad()).then(|| root.clone()),
+        )
     }
 
     /// The view that `cut` makes of any layout of this shape.
@@ -40,7 +49,7 @@ impl Tensor {
 
     /// The same storage, cut off from the tape.
     pub fn detach(&self) -> Self {
-        self.sharing_storage(self.layout().clone(), None)
+        self.sharing_storage(self.dtype(), self.layout().clone(), None)
     }
 
     /// The elements that `part` picks from this tensor taken as row-major.
@@ -67,7 +76,21 @@ impl Tensor {
     /// A formula that takes a gradient of this tensor's shape to that of `other`, in the same storage.
     pub(crate) fn across_storage(&self, other: &Self) -> impl Fn(&Self) -> Result<Self> + use<> {
         let (from, to, len) = (self.layout().clone(), other.layout().clone(), self.storage_len());
-        move |gradient| gradient.embed(&from, &[len])?.extract(&to)
+        let (dtype, other_len) = (other.dtype(), other.storage_len());
+        move |gradient| {
+            let stored = gradient.embed(&from, &[len])?;
+            match (stored.is_complex(), dtype.is_complex()) {
+                (true, false) => stored
+                    .view_as_real()?
+                    .flattened()?
+                    .embed(&Layout::contiguous(&[2 * len]), &[other_len])?,
+                (false, true) => {
+                    stored.sliced(0, 0, 2 * other_len, 1)?.reshaped(&[other_len, 2])?.view_as_complex()?
+                }
+                _ => stored,
+            }
+            .extract(&to)
+        }
     }
 
     /// Derives this view's node anew from its base's, if a write has replaced that.

@@ -36,18 +36,26 @@ impl Tensor {
     }
 
     fn write_elements(&self, source: View) -> Result<()> {
-        let (layout, cell) = (self.layout(), &mut *self.0.storage.cell.lock());
-        if layout.may_overlap() {
+        let layout = self.layout();
+        self.with_cell(|cell| {
+            if !layout.may_overlap() {
+                return cell.write(layout, source);
+            }
             // Sliding windows share elements, and only `put` settles which write wins.
-            return cell.put(
+            cell.put(
                 View::addresses(self.device(), self.storage_len(), layout.clone()),
                 source,
                 1,
                 None,
                 false,
-            );
-        }
-        cell.write(layout, source)
+            )
+        })
+    }
+
+    /// Lets `write` change the storage, which it sees in this tensor's dtype.
+    fn with_cell(&self, write: impl FnOnce(&mut Cell) -> Result<()>) -> Result<()> {
+        let cell = &mut *self.0.storage.cell.lock();
+        if self.is_recast() { cell.write_recast(write) } else { write(cell) }
     }
 
     /// Changes the storage with no effect on the history, so nothing involved may be tracked.
@@ -57,7 +65,7 @@ impl Tensor {
         write: impl FnOnce(&mut Cell) -> Result<()>,
     ) -> Result<Self> {
         self.check_writable(op)?;
-        write(&mut self.0.storage.cell.lock()).map(|()| self.clone())
+        self.with_cell(write).map(|()| self.clone())
     }
 
     /// Whether writing `source` here has to be recorded.
@@ -75,10 +83,13 @@ impl Tensor {
             written
         } else {
             // What was overwritten no longer reaches the base, and what was written does.
-            let (part, whole, len) = (self.layout().clone(), root.layout().clone(), self.storage_len());
+            let (part, whole, len) = (self.layout().clone(), root.layout().clone(), root.storage_len());
+            let dtype = self.dtype();
             let untouched = move |gradient: &Self| {
                 let stored = gradient.embed(&whole, &[len])?.copy()?;
-                stored.part(op, |_| part.clone())?.zero_()?;
+                let overwritten = stored.recast(dtype, part.clone());
+                let formula = overwritten.across_storage(&stored);
+                overwritten.record(op).wrt(&stored, [], move |g, []| formula(g)).finish()?.zero_()?;
                 stored.extract(&whole)
             };
             let rules = earlier.map(|node| Rule::new(node, untouched)).into_iter();

@@ -83,7 +83,7 @@ pub(super) fn scan(gpu: &Arc<Gpu>, job: Job, fold: Fold, axis: Axis, output: &Bu
 
 pub(super) fn softmax(gpu: &Gpu, job: Job, len: usize, log: bool, output: &Buffer) -> Result<()> {
     let (rows, lanes) = (job.expression.len() / len, lanes_for(len, INVOCATIONS));
-    Launch::new(template!("softmax", calls Exp, Log))
+    Launch::new(template!("softmax", after "lanes", calls Exp, Log))
         .expression(job)
         .real(job.expression.dtype())
         .array("output", output, job.expression.dtype(), Mode::Write)

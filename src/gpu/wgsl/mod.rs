@@ -140,8 +140,8 @@ impl<'a> Shader<'a> {
 
     /// Its code, for a device with or without float64 arithmetic of its own.
     pub fn source(&self, native_double: bool) -> String {
-        let double =
-            self.real == Some(DType::Float64) || self.steps().iter().any(|step| step.dtype == DType::Float64);
+        let double = self.real == Some(DType::Float64)
+            || self.steps().iter().any(|step| step.dtype.to_real() == DType::Float64);
         let mut code = String::from(if double && native_double { "enable wgpu_f64;\n" } else { "" });
         emit!(code, "const GRID_WIDTH = {GRID_WIDTH}u;");
         for (name, constant) in &self.constants {

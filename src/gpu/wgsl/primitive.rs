@@ -4,10 +4,12 @@ use crate::DType;
 use crate::kernel::Op;
 use crate::kernel::maths::Function;
 
-/// The type that holds a dtype. Narrow integers are extended to a word, and halves stay as their bits.
+/// The type that holds a dtype. Narrow integers are extended to a word, and halves, float64 and the
+/// parts of complex numbers stay as their bits.
 pub(super) fn type_of(dtype: DType) -> &'static str {
     match dtype {
         DType::Float32 => "f32",
+        DType::Complex128 => "vec4u",
         _ if dtype.size() == 8 => "vec2u",
         _ => "u32",
     }
@@ -27,6 +29,7 @@ pub(super) fn from_words(low: &str, high: &str, dtype: DType) -> String {
     match type_of(dtype) {
         "f32" => format!("bitcast<f32>({low})"),
         "vec2u" => format!("vec2u({low}, {high})"),
+        "vec4u" => format!("vec4u({low}, {high}, 0u, 0u)"),
         _ => narrow(low, dtype),
     }
 }
@@ -41,6 +44,8 @@ pub(super) fn apply(op: Op, operands: [&str; 3], operand: DType, result: DType) 
         Op::Bitcast => from_words(a, "", result),
         Op::Select if result == DType::Float32 => format!("f32_select({c}, {b}, {a} != 0u)"),
         Op::Select => format!("select({c}, {b}, {a} != 0u)"),
+        Op::Pair => pair(a, b, operand),
+        _ if operand.is_complex() => complex(op, a, b, operand.to_real()),
         _ if operand == DType::Float64 => double(op, operands),
         Op::Lerp => format!("f32_lerp({a}, {b}, {c})"),
         _ if operand == DType::Float32 => float(op, a, b),
@@ -95,6 +100,34 @@ fn double(op: Op, operands: [&str; 3]) -> String {
         Op::EqOrNan => format!("u32({} | f64_is_nan({}))", call(Op::Eq), operands[0]),
         Op::Function(function) => format!("{}({list})", maths_name(function, DType::Float64)),
         _ => call(op),
+    }
+}
+
+fn pair(re: &str, im: &str, part: DType) -> String {
+    match part {
+        DType::Float32 => format!("bitcast<vec2u>(vec2f({re}, {im}))"),
+        _ => format!("vec4u({re}, {im})"),
+    }
+}
+
+fn complex(op: Op, a: &str, b: &str, part: DType) -> String {
+    let split = |z: &str| match part {
+        DType::Float32 => [format!("bitcast<f32>({z}.x)"), format!("bitcast<f32>({z}.y)")],
+        _ => [format!("{z}.xy"), format!("{z}.zw")],
+    };
+    let real = |op: Op, a: &str, b: &str| apply(op, [a, b, ""], part, part);
+    let ([p, q], [r, s]) = (split(a), split(b));
+    match op {
+        Op::Re => p,
+        Op::Im => q,
+        Op::Conj => pair(&p, &real(Op::Neg, &q, ""), part),
+        Op::Eq => format!("{} & {}", real(op, &p, &r), real(op, &q, &s)),
+        Op::Ne => format!("{} | {}", real(op, &p, &r), real(op, &q, &s)),
+        Op::Mul => {
+            let [pr, qs, ps, qr] = [(&p, &r), (&q, &s), (&p, &s), (&q, &r)].map(|(x, y)| real(op, x, y));
+            pair(&real(Op::Sub, &pr, &qs), &real(Op::Add, &ps, &qr), part)
+        }
+        _ => pair(&real(op, &p, &r), &real(op, &q, &s), part),
     }
 }
 

@@ -26,7 +26,7 @@ entries! {
     #[method] to_string(input: &Tensor) => Ok(input.to_string());
 
     #[section = "Read"]
-    /// Its only element. An integer is a number if it fits one exactly, and otherwise a bigint.
+    /// Its only element. An integer is a number if it fits one exactly, and otherwise a bigint. A complex number is `{ re, im }`.
     #[method] #[returns = "Promise<number>"] item(input: &Tensor) => later(input.to_scalar_async());
     /// A copy of its elements as row-major, little-endian bytes.
     #[method] bytes(input: &Tensor) => host::bytes(input);

@@ -8,7 +8,7 @@ use crate::support::table;
 
 /// A float that no integer holds has no defined conversion.
 fn convertible(x: &Tensor) -> Result<Tensor> {
-    if x.dtype().is_float() {
+    if x.dtype().is_float() || x.is_complex() {
         x.abs()?.nan_to_num(Replacements::default())?.clamp_max(100)
     } else {
         Ok(x.clone())
@@ -34,6 +34,8 @@ pub const ALL: &[Operation] = table! { |Args { a, b, mask, .. }|
     a.logaddexp(b), a.sigmoid(), a.sin(), a.cos(), a.tan(), a.asin(), a.acos(), a.atan(), a.atan2(b),
     a.hypot(b), a.sinh(), a.cosh(), a.tanh(), a.asinh(), a.acosh(), a.atanh(), a.erf(), a.erfc(), a.erfinv(),
     a.lgamma(), a.digamma(), gelu(a, Approximate::None), gelu(a, Approximate::Tanh),
+
+    a.sgn(), a.angle(), a.conj(), a.real(), a.to(DType::Float64), a.to(DType::Complex64), a.to(DType::Complex128),
 
     a.to(DType::Bool), a.to(DType::Float16), a.to(DType::BFloat16), a.to(DType::Float32),
     convertible(a)?.to(DType::UInt8), convertible(a)?.to(DType::Int8), convertible(a)?.to(DType::UInt16),

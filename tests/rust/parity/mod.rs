@@ -5,7 +5,7 @@ mod elementwise;
 mod structural;
 
 use fastrand::Rng;
-use tenrec::{DType, Device, Result, Scalar, Tensor};
+use tenrec::{Complex64, DType, Device, Result, Scalar, Tensor};
 
 use crate::support::{Sample, eighths, first_difference, own_gpus, scalars};
 
@@ -30,6 +30,8 @@ impl Case {
             DType::Bool => rng.bool().into(),
             _ if dtype.is_integer() && rng.bool() => rng.i64(..).into(),
             _ if dtype.is_integer() => rng.i64(-3..9).into(),
+            // Which infinities a complex sum or product meets depends on its order.
+            _ if dtype.is_complex() => Complex64::new(eighths(rng).to_f64(), eighths(rng).to_f64()).into(),
             _ if rng.f32() < special => {
                 [0.0, -0.0, f64::INFINITY, f64::NEG_INFINITY, f64::NAN][rng.usize(..5)].into()
             }
@@ -65,7 +67,7 @@ fn difference(on_gpu: Result<Tensor>, on_cpu: Result<Tensor>) -> Option<String> 
             let tolerance = match dtype {
                 DType::BFloat16 => 8e-3,
                 DType::Float16 => 1e-3,
-                DType::Float64 => 1e-13,
+                DType::Float64 | DType::Complex128 => 1e-13,
                 _ => 2e-5,
             };
             first_difference(&actual, &expected, tolerance)
@@ -124,7 +126,8 @@ macro_rules! for_dtypes {
 
 for_dtypes! {
     bool: Bool, uint8: UInt8, int8: Int8, uint16: UInt16, int16: Int16, uint32: UInt32, int32: Int32,
-    uint64: UInt64, int64: Int64, float16: Float16, bfloat16: BFloat16, float32: Float32, float64: Float64
+    uint64: UInt64, int64: Int64, float16: Float16, bfloat16: BFloat16, float32: Float32, float64: Float64,
+    complex64: Complex64, complex128: Complex128
 }
 
 /// An entry that both lanes always refused would agree, and test nothing.

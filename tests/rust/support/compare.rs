@@ -15,9 +15,12 @@ pub fn first_difference(actual: &[Scalar], expected: &[Scalar], tolerance: f64) 
     let differs = |(actual, expected): (&Scalar, &Scalar)| match (actual, expected) {
         (Scalar::Int(actual), Scalar::Int(expected)) => actual != expected,
         _ => {
-            let (actual, expected) = (actual.to_f64(), expected.to_f64());
-            let near = (actual - expected).abs() <= tolerance * expected.abs().max(1.0);
-            !(actual == expected || (actual.is_nan() && expected.is_nan()) || (near && expected.is_finite()))
+            let (actual, expected) = (actual.to_complex(), expected.to_complex());
+            let allowed = tolerance * expected.norm().max(1.0);
+            [(actual.re, expected.re), (actual.im, expected.im)].into_iter().any(|(actual, expected)| {
+                let near = (actual - expected).abs() <= allowed && expected.is_finite();
+                !(actual == expected || (actual.is_nan() && expected.is_nan()) || near)
+            })
         }
     };
     let at = actual.iter().zip(expected).position(differs)?;

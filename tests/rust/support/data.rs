@@ -1,8 +1,12 @@
 //! Tensors to and from plain numbers. The conversions are done here, so that no kernel takes part.
 
-use tenrec::{DType, Device, Result, Scalar, Tensor, bf16, f16};
+use tenrec::{Complex64, DType, Device, Result, Scalar, Tensor, bf16, f16};
 
-pub(super) fn encode(value: Scalar, dtype: DType) -> impl Iterator<Item = u8> {
+pub(super) fn encode(value: Scalar, dtype: DType) -> Vec<u8> {
+    if dtype.is_complex() {
+        let Complex64 { re, im } = value.to_complex();
+        return [re, im].map(|part| encode(part.into(), dtype.to_real())).concat();
+    }
     let bits = match dtype {
         DType::Bool => (value.to_f64() != 0.0).into(),
         DType::Float16 => f16::from_f64(value.to_f64()).to_bits().into(),
@@ -11,10 +15,15 @@ pub(super) fn encode(value: Scalar, dtype: DType) -> impl Iterator<Item = u8> {
         DType::Float64 => value.to_f64().to_bits(),
         _ => value.to_i128() as u64,
     };
-    bits.to_le_bytes().into_iter().take(dtype.size())
+    bits.to_le_bytes()[..dtype.size()].into()
 }
 
 pub(super) fn decode(bytes: &[u8], dtype: DType) -> Scalar {
+    if dtype.is_complex() {
+        let [re, im] =
+            [0, bytes.len() / 2].map(|at| decode(&bytes[at..][..bytes.len() / 2], dtype.to_real()));
+        return Complex64::new(re.to_f64(), im.to_f64()).into();
+    }
     let bits = bytes.iter().rfold(0, |bits, &byte| bits << 8 | u64::from(byte));
     let spare = 64 - 8 * dtype.size();
     match dtype {

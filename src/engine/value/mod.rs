@@ -1,5 +1,7 @@
 //! Immutable arrays, which may not have been computed yet, and strided views of them.
 
+mod recast;
+
 use std::ops::RangeInclusive;
 use std::sync::atomic::AtomicBool;
 use std::sync::{Arc, OnceLock, Weak};
@@ -10,8 +12,9 @@ use super::Device;
 use super::fault::Faults;
 use super::lane::Buffer;
 use super::pending::Recipe;
+use crate::kernel::Op;
 use crate::layout::Layout;
-use crate::{DType, Result, Scalar, cpu};
+use crate::{Complex64, DType, Result, Scalar, cpu};
 
 /// What is known of a value's elements without a buffer or a recipe.
 #[derive(Clone, Copy)]
@@ -33,6 +36,8 @@ pub(crate) struct Value {
     pub(super) buffer: OnceLock<Buffer>,
     /// Dropped once the buffer is there, which releases its inputs.
     pub(super) recipe: Mutex<Option<Arc<Recipe>>>,
+    /// The value whose buffer it is to share, if that could not be computed yet.
+    pub(super) owner: Option<Arc<Value>>,
     pub(super) faults: Faults,
     /// Whether a kernel has already evaluated it without storing it.
     pub(super) evaluated: AtomicBool,
@@ -53,6 +58,7 @@ impl Value {
             range: OnceLock::new(),
             buffer: OnceLock::new(),
             recipe: Mutex::new(None),
+            owner: None,
             faults,
             evaluated: AtomicBool::new(false),
             is_state: AtomicBool::new(false),
@@ -77,7 +83,10 @@ impl Value {
     /// Its buffer, computed now if need be.
     pub(super) fn force(self: &Arc<Self>) -> Result<&Buffer> {
         if self.buffer.get().is_none() {
-            super::compute(std::slice::from_ref(self))?;
+            match &self.owner {
+                None => super::compute(std::slice::from_ref(self))?,
+                Some(owner) => drop(owner.force().map(|_| self.buffer.set(Buffer::Shared(owner.clone())))?),
+            }
         }
         Ok(self.buffer.get().expect("it was just computed"))
     }
@@ -94,6 +103,12 @@ impl View {
     /// `scalar` everywhere. It takes no memory until a routine needs a buffer.
     pub fn constant(device: &Device, dtype: DType, shape: &[usize], scalar: Scalar) -> Self {
         let layout = Layout::contiguous(shape);
+        // A kernel's constants have 64 bits.
+        if dtype == DType::Complex128 && layout.numel() > 0 {
+            let Complex64 { re, im } = scalar.to_complex();
+            let parts = [re, im].map(|part| Self::constant(device, DType::Float64, &[], part.into()));
+            return Self::apply(Op::Pair, &parts, shape, dtype).expect("work on constants is only recorded");
+        }
         let value = Value::new(device, dtype, layout.numel(), Faults::default());
         Self { value: Arc::new(Value { known: Known::Constant(scalar.to_bits(dtype)), ..value }), layout }
     }
