@@ -186,6 +186,21 @@ impl Record<'_> {
         self
     }
 
+    /// Like `jointly`, with a formula that also gets the tensors in `saved`.
+    #[allow(dead_code)]
+    pub fn jointly_saving(
+        mut self,
+        inputs: &[&Tensor],
+        saved: &[&Tensor],
+        formula: impl Fn(&Tensor, &[Tensor]) -> Result<Gradients> + Send + Sync + 'static,
+    ) -> Self {
+        let nodes: SmallVec<_> = inputs.iter().map(|input| self.node_of(input)).collect();
+        if nodes.iter().any(Option::is_some) {
+            self.push(nodes, saved, Action::Formula(Arc::new(formula)));
+        }
+        self
+    }
+
     fn push(&mut self, inputs: SmallVec<[Option<Arc<Node>>; 1]>, saved: &[&Tensor], action: Action) {
         let save = |tensor: &&Tensor| Saved {
             view: tensor.snapshot(),

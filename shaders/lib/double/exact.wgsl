@@ -8,14 +8,14 @@ struct F64Digits { digits: vec2u, exponent: i32 }
 fn digits_up(a: vec2u, count: u32) -> vec2u {
     let n = count & 31u;
     let low = a.x << n;
-    return select(vec2u(low, (a.y << n) | (a.x >> 1u >> (n ^ 31u))), vec2u(0u, low), count > 31u);
+    return select(vec2u(low, (a.y << n) | ((a.x >> 1u) >> (n ^ 31u))), vec2u(0u, low), count > 31u);
 }
 
 // Shifts by any count, and sets the last bit if a set bit is lost.
 fn digits_down(a: vec2u, count: u32) -> vec2u {
     let n = min(count, 63u) & 31u;
     let kept = a >> vec2u(n);
-    let lost = a << vec2u(1u) << vec2u(n ^ 31u);
+    let lost = (a << vec2u(1u)) << vec2u(n ^ 31u);
     let far = count > 31u;
     let sticky = min(select(lost.x, lost.y | a.x, far), 1u);
     return select(vec2u(kept.x | lost.y | sticky, kept.y), vec2u(kept.y | sticky, 0u), far);

@@ -53,7 +53,8 @@ fn elementary(function: Function, z: &Tensor) -> Result<Parts> {
         Exp2 => exp(&x, &(y * LN_2)?, Tensor::exp2),
         Expm1 => {
             let small = (x.expm1()? * y.cos())? - ((&y * 0.5)?.sin()?.square()? * 2);
-            Ok((small?, times_or_zero(x.exp(), y.sin())?))
+            let (large, imag) = exp(&x, &y, Tensor::exp)?;
+            Ok((x.gt(40)?.choose(large, small)?, imag))
         }
         Log => log((x, y)),
         Log2 => scaled(log((x, y))?, LN_2.recip()),
@@ -113,6 +114,8 @@ fn exp(x: &Tensor, y: &Tensor, raise: fn(&Tensor) -> Result<Tensor>) -> Result<P
     // Each part can be finite where the magnitude is not, so a large one is applied in halves.
     let large = x.gt(if x.dtype() == DType::Float32 { 88 } else { 709 })?;
     let first = raise(&large.choose(x * 0.5, x)?)?;
+    // Zero has no angle, even an infinite one.
+    let y = &first.eq(0)?.choose(0, y)?;
     let second = large.choose(&first, 1)?;
     Ok((((&first * y.cos())? * &second)?, y.eq(0)?.choose(y, (first * y.sin())? * second)?))
 }
@@ -165,9 +168,9 @@ fn atanh((x, y): Parts) -> Result<Parts> {
     let distance = (1 - &a)?.hypot(&y)?;
     // Right beside the pole, the quotient would overflow.
     let real = distance
-        .lt(1e-9)?
+        .lt(1e-18)?
         .choose((2 / &distance)?.log()? * 0.5, ((&a / &distance / &distance)? * 4)?.log1p()? * 0.25)?;
     let imag = (&y * 2)?.atan2(((1 - &a)? * (a + 1))? - y.square())? * 0.5;
     let real = size.isinf()?.choose(0, real)?.copysign(x)?;
-    Ok((real, size.gt(1e17)?.choose(y.constant(FRAC_PI_2).copysign(&y), imag)?))
+    Ok((real, (size.gt(1e17)? & y.eq(&y))?.choose(y.constant(FRAC_PI_2).copysign(&y), imag)?))
 }
