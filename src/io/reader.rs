@@ -100,7 +100,7 @@ impl Stored {
             Self::Plain(_) => target.copy_from_slice(bytes),
             Self::BigEndian(dtype) => {
                 target.copy_from_slice(bytes);
-                target.chunks_exact_mut(dtype.size()).for_each(<[u8]>::reverse);
+                target.chunks_exact_mut(dtype.to_real().size()).for_each(<[u8]>::reverse);
             }
         }
     }

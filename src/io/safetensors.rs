@@ -30,6 +30,7 @@ const DTYPES: &[(&str, Stored)] = &[
     ("BF16", Stored::Plain(DType::BFloat16)),
     ("F32", Stored::Plain(DType::Float32)),
     ("F64", Stored::Plain(DType::Float64)),
+    ("C64", Stored::Plain(DType::Complex64)),
     ("F8_E4M3", Stored::E4M3),
     ("F8_E5M2", Stored::E5M2),
 ];

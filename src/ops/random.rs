@@ -46,6 +46,13 @@ impl Generator {
         *self.0.lock() = Stream { seed, drawn: 0 };
     }
 
+    /// A stream of its own that goes on from the same place, and so repeats what this one draws next.
+    #[allow(dead_code)]
+    pub(crate) fn fork(&self) -> Self {
+        let Stream { seed, drawn } = *self.0.lock();
+        Self(Arc::new(Mutex::new(Stream { seed, drawn })))
+    }
+
     /// Its seed and its place in the stream, as two uint64s on the CPU.
     pub fn get_state(&self) -> Result<Tensor> {
         let Stream { seed, drawn } = *self.0.lock();
@@ -79,6 +86,9 @@ impl Generator {
 
     /// Uniform in [0, 1), with as many digits as `dtype` holds, so that none rounds up to one.
     fn uniform(&self, shape: &[usize], dtype: DType, device: &Device) -> Result<Tensor> {
+        if dtype.is_complex() {
+            return self.uniform(&[shape, &[2]].concat(), dtype.to_real(), device)?.view_as_complex();
+        }
         let (digits, carrier) = match Takes::Floats.check("rand", dtype)? {
             DType::BFloat16 => (8, DType::Int32),
             DType::Float16 => (11, DType::Int32),
@@ -91,6 +101,10 @@ impl Generator {
 
     /// Standard normal, by the Box–Muller transform.
     fn gaussian(&self, shape: &[usize], dtype: DType, device: &Device) -> Result<Tensor> {
+        if dtype.is_complex() {
+            let parts = self.gaussian(&[shape, &[2]].concat(), dtype.to_real(), device)?;
+            return (parts * std::f64::consts::FRAC_1_SQRT_2)?.view_as_complex();
+        }
         let (radial, angular) = if Takes::Floats.check("randn", dtype)? == DType::Float64 {
             (1 - self.uniform(shape, dtype, device)?, self.uniform(shape, dtype, device))
         } else {

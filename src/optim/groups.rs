@@ -108,9 +108,15 @@ impl Groups {
     }
 }
 
+/// As in PyTorch, the two parts of a complex number descend each on its own.
+fn in_reals(tensor: &Tensor) -> Result<Tensor> {
+    if tensor.is_complex() { tensor.detach().view_as_real() } else { Ok(tensor.clone()) }
+}
+
 /// Computes a parameter's next value and state together, and only then keeps them.
 fn update(op: &'static str, mut options: Options, param: &Tensor, state: &mut State) -> Result<()> {
     let Some(grad) = param.grad() else { return Ok(()) };
+    let (param, grad) = (&in_reals(param)?, in_reals(&grad)?);
     let mut step = Step { param, state: State { steps: state.steps + 1.0, ..state.clone() } };
     let value = options.method().update(param, grad, &mut step)?;
     let values: Vec<_> =
@@ -224,7 +230,10 @@ impl Optimizer for Groups {
             }
             state.steps = entries.count(&key("step"))? as f64;
             for (name, tensor) in slots.iter().zip(&mut state.tensors) {
-                *tensor = entries.has(&key(name)).then(|| entries.like(&key(name), param)).transpose()?;
+                *tensor = entries
+                    .has(&key(name))
+                    .then(|| entries.like(&key(name), &in_reals(param)?))
+                    .transpose()?;
             }
         }
         entries.finish()?;

@@ -1,1 +1,52 @@
-export const fft = {};
+import { fft as F, hannWindow, istft, randn, stft, tensor } from 'tenrec';
+import { holds, near, ok, range, same, throws } from './support.js';
+
+const worst = (a, b) => a.sub(b).abs().amax().item();
+
+/** The real and imaginary parts of one frequency of a real row, from the definition. */
+function frequency(row, index) {
+  const angle = (at) => (-2 * Math.PI * ((at * index) % row.length)) / row.length;
+  return [Math.cos, Math.sin].map((part) => row.reduce((sum, x, at) => sum + x * part(angle(at)), 0));
+}
+
+export const fft = {
+  async 'lengths of every kind match the definition, and come back'() {
+    for (const [dtype, tolerance, lengths] of [
+      ['float32', 5e-6, [1, 2, 15, 61, 67, 1024, 6000, 12289]],
+      ['float64', 1e-13, [30, 1024]],
+    ]) {
+      for (const n of lengths) {
+        const x = randn([2, n], { dtype, seed: n });
+        const [row, indices] = [await x.get(1).data(), range(4, (step) => (step * 37) % n)];
+        const found = (await F.fft(x).get(1).data()).map((part) => part / Math.sqrt(n));
+        const errors = indices.flatMap((index) =>
+          frequency(row, index).map((part, side) => part / Math.sqrt(n) - found[2 * index + side]),
+        );
+        ok(
+          errors.every((error) => Math.abs(error) < tolerance),
+          `${n} ${dtype}: ${errors}`,
+        );
+        ok((await worst(F.irfft(F.rfft(x), n), x)) < tolerance, `${n} ${dtype} does not come back`);
+      }
+    }
+  },
+
+  async 'options are positional or named'() {
+    const x = tensor([
+      [1n, 2n],
+      [3n, 4n],
+    ]);
+    await near(F.fft(x, 1, 0, 'forward'), [1, 0, 2, 0]);
+    await near(F.fft2(x, { norm: 'ortho' }).real, [5, -1, -2, 0]);
+    same(F.rfftn(x, { s: [6, -1], axis: [1, 0] }).shape, [2, 6]);
+    await holds(F.fftshift(F.fftfreq(4, 0.25)), [-2, -1, 0, 1]);
+    throws(() => F.ifft(x, { norm: 'sideways' }), 'argument', /^ifft: norm must be 'backward'/);
+  },
+
+  async 'the gradient passes through stft and istft'() {
+    const [x, window] = [randn([40], { seed: 1, requiresGrad: true }), hannWindow(8)];
+    const back = istft(stft(x, 8, { window }), 8, { window });
+    back.square().sum().backward();
+    ok((await worst(x.grad, x.mul(2))) < 1e-5);
+  },
+};

@@ -119,7 +119,7 @@ export const optim = {
       const x = randn([2000], { requiresGrad: true });
       const optimizer = new Optimizer([x], { weightDecay: 0.1 });
       x.grad = rand([2000]);
-      await x.grad.ready();
+      await Promise.all([x.ready(), x.grad.ready()]);
       optimizer.step();
       for (const lr of [1, 0, 0.37]) {
         optimizer.lr = lr;

@@ -48,6 +48,21 @@ fn the_first_steps_of_adamw_and_rmsprop_have_their_closed_forms() -> Result<()> 
 }
 
 #[test]
+fn the_parts_of_a_complex_parameter_descend_each_on_its_own() -> Result<()> {
+    on_every_device(|device| {
+        let z = Tensor::complex(&floats(&[3.0], device), &floats(&[-4.0], device))?.requires_grad_(true)?;
+        let mut adam =
+            AdamW::new(vec![z.clone()], AdamWOptions { lr: 0.5, weight_decay: 0.0, ..Default::default() })?;
+        z.abs()?.sum(..)?.backward()?;
+        assert_close(&clip_grad_norm_(adam.params(), 0.5, ClipNorm::default())?, &[1], 1e-6);
+        adam.step()?;
+        adam.load_state_dict(&adam.state_dict()?)?;
+        assert_close(&z.view_as_real()?, &[2.5, -3.5], 1e-6);
+        Ok(())
+    })
+}
+
+#[test]
 fn clipping_takes_the_gradients_as_one_vector() -> Result<()> {
     on_every_device(|device| {
         let params = [leaf(&[0.0; 2], &[3.0, -4.0], device)?, leaf(&[0.0], &[12.0], device)?];

@@ -1,0 +1,3 @@
+fn unpack(bits: vec4u) -> Complex {
+    return Complex(bits.xy, bits.zw);
+}

@@ -1,0 +1,3 @@
+fn unpack(bits: vec2u) -> Complex {
+    return Complex(bitcast<f32>(bits.x), bitcast<f32>(bits.y));
+}

@@ -1,0 +1,75 @@
+//! rustfft's plans, of which the last few are kept.
+
+use std::any::Any;
+use std::f64::consts::TAU;
+use std::sync::Arc;
+
+use num_complex::Complex;
+use parking_lot::Mutex;
+use rustfft::{FftDirection, FftNum};
+
+use crate::error::{Result, error};
+
+const MAX_PLANS: usize = 32;
+/// The most points in all the kept plans, but for the newest. A plan's tables grow with its length.
+const MAX_POINTS: usize = 1 << 21;
+
+#[derive(Clone, Copy, PartialEq)]
+pub(super) struct Key {
+    /// The length of the complex transform.
+    pub len: usize,
+    pub inverse: bool,
+    /// Whether it stands for a real transform of twice the length.
+    pub paired: bool,
+}
+
+pub(super) struct Plan<T> {
+    pub fft: Arc<dyn rustfft::Fft<T>>,
+    /// For a paired one, `i` times each root of unity of the real transform, up to the half turn.
+    pub turns: Vec<Complex<T>>,
+}
+
+/// From the least recently used.
+static PLANS: Mutex<Vec<(Key, Arc<dyn Any + Send + Sync>)>> = Mutex::new(Vec::new());
+
+pub(super) fn plan<T: FftNum>(key: Key) -> Result<Arc<Plan<T>>> {
+    let kept = {
+        let mut plans = PLANS.lock();
+        let index = plans.iter().position(|(own, plan)| *own == key && plan.is::<Plan<T>>());
+        index.and_then(|index| plans.remove(index).1.downcast().ok())
+    };
+    let plan = kept.map_or_else(|| Plan::new(key).map(Arc::new), Ok)?;
+    let mut plans = PLANS.lock();
+    while plans.len() >= MAX_PLANS || plans.iter().map(|(key, _)| key.len).sum::<usize>() > MAX_POINTS {
+        plans.remove(0);
+    }
+    plans.push((key, plan.clone()));
+    Ok(plan)
+}
+
+impl<T: FftNum> Plan<T> {
+    fn new(Key { len, inverse, paired }: Key) -> Result<Self> {
+        // rustfft aborts if it cannot allocate, so the most that it could want is tried first.
+        let tables = len.saturating_mul(if len.is_power_of_two() { 3 } else { 12 });
+        let room = Vec::<Complex<T>>::new().try_reserve_exact(tables);
+        room.map_err(|_| {
+            error!(OutOfMemory, "fft", "no room for the tables of a transform of {len} points")
+        })?;
+
+        let (direction, sign) =
+            if inverse { (FftDirection::Inverse, 1.0) } else { (FftDirection::Forward, -1.0) };
+        let turn = |index: usize| {
+            let (sin, cos) = (sign * TAU * index as f64 / (2 * len) as f64).sin_cos();
+            let [re, im] = [-sin, cos].map(|part| T::from_f64(part).expect("floats convert"));
+            Complex { re, im }
+        };
+        let turns = (0..if paired { len } else { 0 }).map(turn).collect();
+        // A planner keeps all that it has made, so each plan has its own.
+        #[cfg(not(all(target_family = "wasm", target_feature = "simd128")))]
+        let mut planner = rustfft::FftPlanner::new();
+        // The general planner would bring a scalar copy of every algorithm.
+        #[cfg(all(target_family = "wasm", target_feature = "simd128"))]
+        let mut planner = rustfft::FftPlannerWasmSimd::new().expect("SIMD is compiled in");
+        Ok(Self { fft: planner.plan_fft(len, direction), turns })
+    }
+}
