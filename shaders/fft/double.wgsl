@@ -1,3 +1,3 @@
-fn unpack(bits: vec4u) -> Complex {
+fn to_complex(bits: vec4u) -> Complex {
     return Complex(bits.xy, bits.zw);
 }

@@ -24,7 +24,7 @@ fn turned(a: Complex, root: u32) -> Complex {
     if root == 0u {
         return a;
     }
-    let b = unpack(roots(root));
+    let b = to_complex(roots(root));
     return Complex(
         real_sub(real_mul(a.re, b.re), real_mul(a.im, b.im)),
         real_add(real_mul(a.re, b.im), real_mul(a.im, b.re)),
@@ -51,7 +51,7 @@ fn slot(column: u32, point: u32) -> u32 {
 
 fn load(row: u32, at: u32) -> Complex {
     let mirrored = at >= params.reads;
-    var point = unpack(value(row * params.reads + select(at, params.len - at, mirrored)));
+    var point = to_complex(value(row * params.reads + select(at, params.len - at, mirrored)));
     if params.from_half == 1u && (at == 0u || 2u * at == params.len) {
         point.im = REAL_ZERO;
     }

@@ -1,3 +1,3 @@
-fn unpack(bits: vec2u) -> Complex {
+fn to_complex(bits: vec2u) -> Complex {
     return Complex(bitcast<f32>(bits.x), bitcast<f32>(bits.y));
 }
