@@ -1,7 +1,7 @@
 import { TensorError } from '../error.js';
 import { setRngState } from '../generated/functions.js';
 import * as internal from '../generated/internal.js';
-import { noGrad, scope } from '../lifetime.js';
+import { dispose, noGrad, scope } from '../lifetime.js';
 import { checkOptions, isOptions } from '../signature.js';
 import type { Tensor } from '../tensor.js';
 import type { Source } from './feed.js';
@@ -85,6 +85,7 @@ function restore(op: string, parts: Parts, states: [string, Tensor][][]): void {
       throw new TensorError(error.code, op, `${name}: ${error.message.slice(error.op.length + 2)}`);
     }
   });
+  dispose(done.map(([, state]) => state));
 }
 
 /**

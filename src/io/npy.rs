@@ -67,9 +67,9 @@ fn parse(header: &str) -> Result<(Stored, Vec<u64>, bool)> {
         json = json.replace(python, replacement);
     }
     let fields: Value = serde_json::from_slice(json.as_bytes()).unwrap_or_default();
+    let shown: String = header.trim().chars().take(100).collect();
     let shape = fields["shape"].as_array().and_then(|sizes| sizes.iter().map(Value::as_u64).collect());
     let (Some(shape), Some(fortran)) = (shape, fields["fortran_order"].as_bool()) else {
-        let shown: String = header.trim().chars().take(100).collect();
         return Err(error!(Format, OP, "the header does not describe an array: {shown}"));
     };
     let descr = fields["descr"].as_str().unwrap_or_default();
@@ -83,10 +83,7 @@ fn parse(header: &str) -> Result<(Stored, Vec<u64>, bool)> {
             Some(b'V') | None => "structured records",
             _ => "an unsupported type of number",
         };
-        return Err(error!(
-            DType,
-            OP, "the array holds {contents} ({}), which no tensor can", fields["descr"]
-        ));
+        return Err(error!(DType, OP, "the array holds {contents}, which no tensor can: {shown}"));
     };
     Ok((if descr.starts_with('>') { Stored::BigEndian(dtype) } else { Stored::Plain(dtype) }, shape, fortran))
 }

@@ -3,12 +3,14 @@
 use std::cell::{Cell, RefCell};
 use std::io::Write;
 use std::ops::Range;
+use std::sync::LazyLock;
 
+use crc::{CRC_32_ISO_HDLC, Crc, Digest, Table};
 use miniz_oxide::inflate::stream::{InflateState, inflate};
 use miniz_oxide::{DataFormat, MZError, MZFlush, MZStatus};
 use rawzip::path::{EntryPath, ZipFilePath};
 use rawzip::{
-    CompressionMethod, Crc32, DataDescriptorOutput, ReaderAt, ZipArchiveWriter, ZipEntryWriter, ZipLocator,
+    CompressionMethod, DataDescriptorOutput, ReaderAt, ZipArchiveWriter, ZipEntryWriter, ZipLocator,
 };
 
 use super::mistakes::{pickled_archive, wrong_format};
@@ -20,6 +22,10 @@ use super::{PIECE, Pending, Tensors, npy};
 use crate::error::{Error, Result, ensure, error};
 
 const OP: &str = "npz";
+
+/// Its tables are made on first use. The zip reader's own would add 16 KB to every download.
+static CRC: LazyLock<Crc<u32, Table<16>>> =
+    LazyLock::new(|| Crc::<u32, Table<16>>::new(std::hint::black_box(&CRC_32_ISO_HDLC)));
 
 fn damaged(cause: impl std::fmt::Display) -> Error {
     error!(Format, OP, "the archive is damaged: {cause}")
@@ -72,7 +78,7 @@ struct Member<'a> {
     rest: Range<u64>,
     /// If it is compressed, the decompressor, and the first of those bytes.
     deflated: Option<(Box<InflateState>, Vec<u8>, usize)>,
-    crc: Crc32,
+    crc: Digest<'static, u32, Table<16>>,
 }
 
 impl Member<'_> {
@@ -171,9 +177,9 @@ pub(super) async fn load(reader: &mut Reader<'_, '_>) -> Result<Tensors> {
                 CompressionMethod::DEFLATE => Some((InflateState::new_boxed(DataFormat::Raw), Vec::new(), 0)),
                 _ => return Err(error!(Format, OP, "it is compressed by another method than deflate")),
             };
-            let mut member = Member { archive: feed, rest: start..end, deflated, crc: Crc32::new() };
+            let mut member = Member { archive: feed, rest: start..end, deflated, crc: CRC.digest() };
             let tensor = npy::load(&mut Reader { feed: &mut member, loading: reader.loading, at: 0 }).await?;
-            if member.crc.checksum() == crc { Ok(tensor) } else { Err(damaged("the checksum is wrong")) }
+            if member.crc.finalize() == crc { Ok(tensor) } else { Err(damaged("the checksum is wrong")) }
         };
         let tensor = read.await.map_err(|error| error.about(quoted(name)))?;
         tensors.insert(name.into(), tensor);
@@ -199,7 +205,7 @@ struct Addition<'a, 'b> {
     entry: ZipEntryWriter<'a, Outbox<'b>>,
     outbox: &'a RefCell<Vec<u8>>,
     sink: &'a mut dyn Sink,
-    crc: Crc32,
+    crc: Digest<'static, u32, Table<16>>,
 }
 
 impl Sink for Addition<'_, '_> {
@@ -229,10 +235,10 @@ pub(super) async fn save(tensors: &Tensors, sink: &mut dyn Sink) -> Result<()> {
                 EntryPath::conformant(&file)
             };
             let (entry, _) = archive.new_file(path).start().map_err(refused)?;
-            let mut addition = Addition { entry, outbox: &outbox, sink, crc: Crc32::new() };
+            let mut addition = Addition { entry, outbox: &outbox, sink, crc: CRC.digest() };
             npy::save(tensor, &mut addition).await?;
             let summary =
-                DataDescriptorOutput::new(addition.crc.checksum(), addition.entry.compressed_bytes());
+                DataDescriptorOutput::new(addition.crc.finalize(), addition.entry.compressed_bytes());
             addition.entry.finish(summary).map_err(refused)
         };
         add.await.map_err(|error| error.about(quoted(name)))?;

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use serde_json::{Map, Value, json};
+use serde_json::Value;
 
 use super::mistakes::wrong_format;
 use super::reader::{Reader, Stored, blame, truncated};
@@ -102,7 +102,10 @@ fn parse(text: &[u8]) -> Result<Header> {
             placed.insert((start, end, placed.len()), Entry { name, stored, shape });
         } else if let Value::Object(pairs) = field {
             for (key, value) in pairs {
-                metadata.insert(key, if let Value::String(text) = value { text } else { value.to_string() });
+                let Value::String(text) = value else {
+                    return Err(error!(Format, OP, "the metadata {key:?} is not a string"));
+                };
+                metadata.insert(key, text);
             }
         }
     }
@@ -174,7 +177,7 @@ pub(super) async fn load(reader: &mut Reader<'_, '_>) -> Result<Tensors> {
     })?;
     reader.loading.expect(index["metadata"]["total_size"].as_u64());
     let mut tensors = Tensors::new();
-    for (file, names) in shards(&index)? {
+    for (file, names) in shards(&index, &bytes)? {
         let Some(mut feed) = reader.feed.sibling(file).await? else {
             return Err(error!(
                 Argument,
@@ -199,9 +202,9 @@ pub(super) async fn load(reader: &mut Reader<'_, '_>) -> Result<Tensors> {
 }
 
 /// The files that an index lists, with the names of the tensors in each.
-fn shards(index: &Value) -> Result<BTreeMap<&str, Vec<&str>>> {
+fn shards<'a>(index: &'a Value, text: &[u8]) -> Result<BTreeMap<&'a str, Vec<&'a str>>> {
     let Some(places) = index["weight_map"].as_object() else {
-        let shown: String = index.to_string().chars().take(100).collect();
+        let shown = String::from_utf8_lossy(&text[..text.len().min(100)]);
         return Err(error!(
             Format,
             OP, "this is JSON, but has no weight_map as an index of shards would: {shown}"
@@ -212,15 +215,19 @@ fn shards(index: &Value) -> Result<BTreeMap<&str, Vec<&str>>> {
         let within = |file: &&str| {
             file.split('/').all(|part| !matches!(part, "" | "..") && !part.contains(['\\', ':']))
         };
-        let outside = || {
-            error!(
-                Format,
-                OP, "the shard of tensor {name:?} is {file}, which is no file in the index's folder"
-            )
-        };
+        let outside = || error!(Format, OP, "the shard of tensor {name:?} is no file in the index's folder");
         shards.entry(file.as_str().filter(within).ok_or_else(outside)?).or_default().push(name.as_str());
     }
     Ok(shards)
+}
+
+/// Only strings go through the JSON writer, whose tables for floats would add to every download.
+fn string(text: &str) -> String {
+    serde_json::to_string(text).expect("any string can be written")
+}
+
+fn field(name: &str, json: &str) -> String {
+    format!("{}:{json}", string(name))
 }
 
 pub(super) async fn save(tensors: &Tensors, metadata: Metadata, sink: &mut dyn Sink) -> Result<()> {
@@ -230,22 +237,23 @@ pub(super) async fn save(tensors: &Tensors, metadata: Metadata, sink: &mut dyn S
     let ordered: Vec<_> = sizes
         .flat_map(|size| tensors.iter().filter(move |(_, tensor)| tensor.dtype().size() == size))
         .collect();
-    let (mut fields, mut end) = (Map::new(), 0);
+    let (mut fields, mut end) = (Vec::new(), 0);
+    if !metadata.is_empty() {
+        let pairs: Vec<_> = metadata.iter().map(|(key, text)| field(key, &string(text))).collect();
+        fields.push(field(METADATA, &format!("{{{}}}", pairs.join(","))));
+    }
     for &(name, tensor) in &ordered {
-        let (dtype, start) = (tensor.dtype(), end);
+        let (dtype, shape, start) = (tensor.dtype(), tensor.shape(), end);
         let Some((code, _)) = DTYPES.iter().find(|(_, stored)| *stored == Stored::Plain(dtype)) else {
             return Err(error!(DType, OP, "tensor {name:?} is {dtype}, which the format cannot hold"));
         };
         end += tensor.numel() as u64 * dtype.size() as u64;
-        let field = json!({ "dtype": code, "shape": tensor.shape(), "data_offsets": [start, end] });
-        fields.insert(name.clone(), field);
+        fields.push(field(
+            name,
+            &format!(r#"{{"dtype":"{code}","shape":{shape:?},"data_offsets":[{start},{end}]}}"#),
+        ));
     }
-    if !metadata.is_empty() {
-        let mut pairs = Map::new();
-        metadata.into_iter().for_each(|(key, text)| drop(pairs.insert(key, text.into())));
-        fields.insert(METADATA.into(), pairs.into());
-    }
-    let mut text = Value::Object(fields).to_string().into_bytes();
+    let mut text = format!("{{{}}}", fields.join(",")).into_bytes();
     text.resize(text.len().next_multiple_of(8), b' ');
     let len = text.len() as u64;
     ensure!(

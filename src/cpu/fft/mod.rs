@@ -2,7 +2,7 @@
 //!
 //! A real row of even length is taken as half as many complex numbers, and one pass untangles the result.
 
-mod plan;
+pub(super) mod plan;
 
 use bytemuck::{Pod, cast_slice, cast_slice_mut};
 use num_complex::Complex;

@@ -32,6 +32,11 @@ pub(super) struct Plan<T> {
 /// From the least recently used.
 static PLANS: Mutex<Vec<(Key, Arc<dyn Any + Send + Sync>)>> = Mutex::new(Vec::new());
 
+#[allow(dead_code)]
+pub(in crate::cpu) fn forget_plans() {
+    PLANS.lock().clear();
+}
+
 pub(super) fn plan<T: FftNum>(key: Key) -> Result<Arc<Plan<T>>> {
     let kept = {
         let mut plans = PLANS.lock();

@@ -31,7 +31,7 @@ entries! {
     #[internal] add_param_group(optimizer: Shared, params: Vec<Tensor>, names: Vec<&str>, values: Vec<Value>) => optimizer.add(params, &names, &values);
     #[internal] group_count(optimizer: Shared) => Ok(optimizer.get()?.groups.len());
     #[internal] group_params(optimizer: Shared, group: usize) => { let all = optimizer.get()?; Ok(all.params[all.group(group)?.range.clone()].to_vec()) };
-    #[internal] group_options(optimizer: Shared, group: usize) => optimizer.options(group);
+    #[internal] #[returns = "[string, unknown][]"] group_options(optimizer: Shared, group: usize) => optimizer.options(group);
     #[internal] set_group_options(optimizer: Shared, group: usize, names: Vec<&str>, values: Vec<Value>) => optimizer.set_options(group, &names, &values);
     #[internal] optimizer_state(optimizer: Shared) => optimizer.get()?.state_dict();
     #[internal] load_optimizer_state(optimizer: Shared, names: Vec<&str>, values: Vec<Tensor>) => optimizer.get()?.load_state_dict(&tensors(names, values));

@@ -1,4 +1,4 @@
-import { fft as F, hannWindow, istft, randn, stft, tensor } from 'tenrec';
+import { fft as F, hannWindow, istft, randn, real, stft, tensor } from 'tenrec';
 import { holds, near, ok, range, same, throws } from './support.js';
 
 const worst = (a, b) => a.sub(b).abs().amax().item();
@@ -37,7 +37,7 @@ export const fft = {
       [3n, 4n],
     ]);
     await near(F.fft(x, 1, 0, 'forward'), [1, 0, 2, 0]);
-    await near(F.fft2(x, { norm: 'ortho' }).real, [5, -1, -2, 0]);
+    await near(real(F.fft2(x, { norm: 'ortho' })), [5, -1, -2, 0]);
     same(F.rfftn(x, { s: [6, -1], axis: [1, 0] }).shape, [2, 6]);
     await holds(F.fftshift(F.fftfreq(4, 0.25)), [-2, -1, 0, 1]);
     throws(() => F.ifft(x, { norm: 'sideways' }), 'argument', /^ifft: norm must be 'backward'/);

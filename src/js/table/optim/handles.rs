@@ -1,7 +1,6 @@
 //! Optimisers and schedulers as JavaScript holds them.
 
 use std::cell::{RefCell, RefMut};
-use std::collections::BTreeMap;
 use std::rc::Rc;
 use std::sync::Arc;
 
@@ -132,15 +131,16 @@ impl Shared {
         all.add(params, options)
     }
 
-    pub fn options(&self, group: usize) -> Result<BTreeMap<String, JsValue>> {
-        let (mut options, mut values) = (self.get()?.group(group)?.options, BTreeMap::new());
+    /// Pairs of a name and a value.
+    pub fn options(&self, group: usize) -> Result<Vec<Vec<JsValue>>> {
+        let (mut options, mut values) = (self.get()?.group(group)?.options, Vec::new());
         for (name, setting) in options.settings() {
             let value = match setting {
                 Setting::Number(number) => number.into_js(),
                 Setting::Pair(pair) => pair.into_js(),
                 Setting::Flag(flag) => flag.into_js(),
             };
-            values.insert(name.into(), value);
+            values.push(vec![name.into(), value]);
         }
         Ok(values)
     }
