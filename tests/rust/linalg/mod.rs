@@ -1,1 +1,7 @@
-//! Tests.
+//! Linear algebra.
+
+mod accuracy;
+mod answers;
+mod faults;
+mod gradients;
+mod samples;

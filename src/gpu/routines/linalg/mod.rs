@@ -1,16 +1,125 @@
-//! The routines of `tenrec::linalg`.
+//! The routines of `tenrec::linalg`. A team of invocations in one workgroup takes each small matrix or narrow
+//! panel. Only Jacobi's method is blocked here: the rest is blocked above the lanes, with matrix products.
 
 use std::sync::Arc;
 
-use crate::Result;
-use crate::gpu::launch::Job;
+use super::lanes_for;
+use crate::gpu::launch::{Job, Launch};
+use crate::gpu::wgsl::{INVOCATIONS, Mode, template};
 use crate::gpu::{Buffer, Gpu};
-use crate::kernel::linalg::Linalg;
+use crate::kernel::linalg::{Linalg, SWEEPS, Task};
+use crate::{DType, Result};
 
-pub(super) fn reserved_bindings(task: &Linalg) -> usize {
-    match *task {}
+/// The multiply-adds of float32 in one dispatch, which a weak GPU does in a fraction of a second.
+const BOUND: usize = 1 << 30;
+/// How much longer float64 may take, in software.
+const DOUBLE_COST: usize = 32;
+/// Up to this size, one team takes a matrix through all of Jacobi's sweeps.
+const ONE_TEAM: usize = 32;
+/// The rows in a block of a larger one.
+const BLOCK: usize = 8;
+
+pub(super) fn reserved_bindings(_: &Linalg) -> usize {
+    0
 }
 
-pub(super) fn run(_: &Arc<Gpu>, _: Job, task: &Linalg, _: &[&Buffer], _: &[&Buffer]) -> Result<()> {
-    match *task {}
+pub(super) fn run(
+    gpu: &Arc<Gpu>,
+    job: Job,
+    linalg: &Linalg,
+    operands: &[&Buffer],
+    outputs: &[&Buffer],
+) -> Result<()> {
+    // With the expression in a shader of its own, the large ones are compiled once for each precision.
+    super::map(gpu, job, &outputs[..1])?;
+    let (Linalg { task, count, rows, columns }, dtype) = (*linalg, job.expression.dtype());
+    let start = |template, names: &[&'static str]| {
+        let launch = Launch::new(template).real(dtype).params([("rows", rows), ("columns", columns)]);
+        names
+            .iter()
+            .zip(outputs)
+            .fold(launch, |launch, (name, output)| launch.array(name, output, dtype, Mode::Write))
+    };
+    let teams = Teams { gpu, dtype, count, cost: linalg.cost() };
+    match task {
+        Task::Lu => teams.run(lanes_for(rows * columns, INVOCATIONS), || {
+            start(template!("linalg/lu", after "linalg/team"), &["a", "origin", "parity"])
+        }),
+        Task::Cholesky => teams.run(rows.next_power_of_two(), || {
+            start(template!("linalg/cholesky", after "linalg/team"), &["a"])
+        }),
+        Task::Triangular { upper, unit, offset, strides } => {
+            Teams { count: count * columns, cost: rows * rows, ..teams }.run(1, || {
+                start(template!("linalg/triangular", after "linalg/team"), &["b"])
+                    .array("a", operands[0], dtype, Mode::Read)
+                    .params([("upper", upper.into()), ("unit", unit.into()), ("offset", offset)])
+                    .params(
+                        ["across", "down", "along"].into_iter().zip(strides.map(|stride| stride as usize)),
+                    )
+            })
+        }
+        Task::Qr { q_columns } => {
+            let width = columns.max(q_columns).next_power_of_two();
+            let lanes = lanes_for(rows, INVOCATIONS / width);
+            teams.run(width * lanes, || {
+                start(template!("linalg/qr", after "linalg/team"), &["a", "r", "q"])
+                    .params([("q_columns", q_columns), ("lanes", lanes)])
+            })
+        }
+        Task::Jacobi { symmetric, vectors } => {
+            Teams { count: count * rows * rows, cost: 1, ..teams }.run(1, || {
+                start(template!("linalg/jacobi_start", after "linalg/team"), &["a", "basis", "progress"])
+                    .params([("vectors", vectors.into())])
+            })?;
+            jacobi(teams, rows, || {
+                start(template!("linalg/jacobi", after "linalg/team"), &["a", "basis", "progress"])
+                    .params([("symmetric", symmetric.into()), ("vectors", vectors.into())])
+                    .real_params([("slack", linalg.slack())])
+            })
+        }
+        Task::Spectrum { .. } => unreachable!("it is for the CPU alone"),
+    }
+}
+
+/// The host cannot know when a large matrix has converged, so it launches every sweep. Those that come too
+/// late return at once.
+fn jacobi<'a>(matrices: Teams, n: usize, launch: impl Fn() -> Launch<'a>) -> Result<()> {
+    let (block, together) = if n <= ONE_TEAM { (n.div_ceil(2), SWEEPS) } else { (BLOCK, 1) };
+    let (pairs, width) = (n.div_ceil(2 * block), block.next_power_of_two());
+    let lanes = lanes_for(n.div_ceil(2), INVOCATIONS / width);
+    let cost = if n <= ONE_TEAM { matrices.cost } else { 24 * block * block * n };
+    let teams = Teams { count: matrices.count * pairs, cost, ..matrices };
+    for sweep in (0..SWEEPS).step_by(together) {
+        for meeting in 0..2 * pairs - 1 {
+            teams.run(width * lanes, || {
+                launch()
+                    .params([("block", block), ("pairs", pairs), ("lanes", lanes), ("meeting", meeting)])
+                    .params([("first_sweep", sweep), ("end_sweep", sweep + together)])
+            })?;
+        }
+    }
+    Ok(())
+}
+
+/// Pieces of work that each take a team, and `cost` multiply-adds.
+#[derive(Clone, Copy)]
+struct Teams<'a> {
+    gpu: &'a Gpu,
+    dtype: DType,
+    count: usize,
+    cost: usize,
+}
+
+impl Teams<'_> {
+    /// Runs teams of `size`, which is a power of two, in dispatches of bounded length.
+    fn run<'a>(&self, size: usize, launch: impl Fn() -> Launch<'a>) -> Result<()> {
+        let bound = if self.dtype == DType::Float64 { BOUND / DOUBLE_COST } else { BOUND };
+        let most = (bound / self.cost.max(size)).max(1);
+        (0..self.count).step_by(most).try_for_each(|first| {
+            let end = self.count.min(first + most);
+            launch()
+                .params([("team_size", size), ("first_team", first), ("end_team", end)])
+                .run(self.gpu, (end - first) * size)
+        })
+    }
 }

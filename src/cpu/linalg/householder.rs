@@ -1,0 +1,130 @@
+//! Householder's QR of one panel, with each column held in whole vectors.
+//!
+//! faer's QR is not used, because it drops a column whose remainder is under 16·m·ε of its norm. That is 2%
+//! for 10,000 rows of float32.
+
+use fearless_simd::prelude::*;
+use ndarray::ArrayView2;
+
+use super::Part;
+use crate::Result;
+use crate::cpu::Buffer;
+use crate::cpu::simd::with_simd;
+use crate::cpu::vector::{Float, Lanes};
+use crate::cpu::walk::{copy_matrix, matrix};
+use crate::kernel::linalg::{Linalg, Task};
+use crate::kernel::maths::Real;
+
+/// Columns are padded with zeros to a multiple of this, which fills the widest vector.
+const UNIT: usize = 16;
+
+/// A sum of squares under which underflow could spoil a reflector, and which is too small to need one.
+#[inline(always)]
+pub(super) fn negligible<T: Float>() -> T {
+    T::min_positive_value() / T::epsilon()
+}
+
+pub(super) fn run<T: Float>(mut part: Part<T>) -> Result<()> {
+    let Linalg { task: Task::Qr { q_columns }, rows: m, columns: n, .. } = *part.linalg else {
+        unreachable!("only QR comes here")
+    };
+    // An odd number of cache lines keeps the columns from sharing cache sets.
+    let pitch = (m.div_ceil(UNIT) | 1) * UNIT;
+    let mut room = Buffer::for_elements((n + q_columns) * pitch + n, size_of::<T>())?;
+    for index in 0..part.count() {
+        let [a, r, q, _] = part.matrix(index);
+        room.elements_mut().fill(T::zero());
+        let [columns, basis, taus, _] = super::cut(room.elements_mut(), [n * pitch, q_columns * pitch, n, 0]);
+        copy_matrix(ArrayView2::from_shape((m, n), a).expect("it holds m × n").t(), columns, pitch);
+        with_simd!(simd => factorise(simd, columns, basis, r, taus, [m, pitch]));
+        copy_matrix(matrix(columns, 0, [m, n], [1, pitch as isize]), a, n);
+        if q_columns > 0 {
+            copy_matrix(matrix(basis, 0, [m, q_columns], [1, pitch as isize]), q, q_columns);
+        }
+    }
+    Ok(())
+}
+
+#[inline(always)]
+fn factorise<S: Simd, T: Float>(
+    simd: S,
+    columns: &mut [T],
+    basis: &mut [T],
+    r: &mut [T],
+    taus: &mut [T],
+    [m, pitch]: [usize; 2],
+) {
+    let (n, width) = (taus.len(), Lanes::<S, T>::LEN);
+    // Reflectors are zero above the diagonal, so a loop may start at any vector before it.
+    let span = |k: usize| k / width * width..m.next_multiple_of(width);
+    r.fill(T::zero());
+    for k in 0..n {
+        let (v, later) = columns[k * pitch..].split_at_mut(pitch);
+        for (i, x) in v[..=k].iter_mut().enumerate() {
+            r[i * n + k] = std::mem::replace(x, T::zero());
+        }
+        let (head, [tail]) = (r[k * n + k], dots(simd, &v[span(k)], [&v[span(k)]]));
+        if tail <= negligible() {
+            v.fill(T::zero());
+            taus[k] = T::zero();
+            continue;
+        }
+        let beta = -(head * head + tail).sqrt().copysign(head);
+        let scale = Lanes::splat(simd, T::one() / (head - beta));
+        for vector in v[span(k)].chunks_exact_mut(width) {
+            (Lanes::load(simd, vector) * scale).store(vector);
+        }
+        (v[k], r[k * n + k], taus[k]) = (T::one(), beta, (beta - head) / beta);
+        reflect(simd, &v[span(k)], taus[k], later, span(k).start, pitch);
+    }
+    basis.iter_mut().step_by(pitch + 1).for_each(|one| *one = T::one());
+    for k in (0..n.min(basis.len() / pitch)).rev() {
+        reflect(simd, &columns[k * pitch..][span(k)], taus[k], &mut basis[k * pitch..], span(k).start, pitch);
+    }
+}
+
+#[inline(always)]
+fn dots<S: Simd, T: Float, const N: usize>(simd: S, v: &[T], columns: [&[T]; N]) -> [T; N] {
+    let width = Lanes::<S, T>::LEN;
+    let mut sums = [Lanes::splat(simd, T::zero()); N];
+    for (index, v) in v.chunks_exact(width).enumerate() {
+        for (sum, column) in sums.iter_mut().zip(columns) {
+            *sum = Lanes::load(simd, v).mul_add(Lanes::load(simd, &column[index * width..]), *sum);
+        }
+    }
+    let mut totals = [T::zero(); N];
+    for (total, sum) in totals.iter_mut().zip(sums) {
+        *total = sum.0.reduce_sum();
+    }
+    totals
+}
+
+/// Reflects each of `columns` in `v`, which starts at row `top`. Four at a time hide the sums' latency.
+#[inline(always)]
+fn reflect<S: Simd, T: Float>(simd: S, v: &[T], tau: T, columns: &mut [T], top: usize, pitch: usize) {
+    let mut fours = columns.chunks_exact_mut(4 * pitch);
+    for four in &mut fours {
+        let [a, b, c, d] = [top, top + pitch, top + 2 * pitch, top + 3 * pitch];
+        let sums = dots(
+            simd,
+            v,
+            [&four[a..][..v.len()], &four[b..][..v.len()], &four[c..][..v.len()], &four[d..][..v.len()]],
+        );
+        for (start, sum) in [a, b, c, d].into_iter().zip(sums) {
+            add_multiple(simd, v, -tau * sum, &mut four[start..]);
+        }
+    }
+    for column in fours.into_remainder().chunks_exact_mut(pitch) {
+        let [sum] = dots(simd, v, [&column[top..]]);
+        add_multiple(simd, v, -tau * sum, &mut column[top..]);
+    }
+}
+
+#[inline(always)]
+fn add_multiple<S: Simd, T: Float>(simd: S, v: &[T], factor: T, column: &mut [T]) {
+    let (width, factor) = (Lanes::<S, T>::LEN, Lanes::splat(simd, factor));
+    for (v, x) in v.chunks_exact(width).zip(column.chunks_exact_mut(width)) {
+        factor.mul_add(Lanes::load(simd, v), Lanes::load(simd, x)).store(x);
+        crate::cpu::simd::end_of_vector();
+    }
+}
