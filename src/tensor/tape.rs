@@ -50,6 +50,7 @@ pub(super) struct Tape {
     /// In a base, how often its node has been replaced. In a view, that count when its own was made.
     pub version: u64,
     pub grad: Option<Arc<GradSlot>>,
+    pub retired: bool,
 }
 
 /// One tracked value.
@@ -241,6 +242,17 @@ impl Tensor {
             self.catch_up(&mut tape, base);
         }
         tape.node.clone()
+    }
+
+    /// Notes that a module has replaced this parameter, so that an optimiser that still holds it must fail.
+    #[allow(dead_code)]
+    pub(crate) fn retire(&self) {
+        self.0.tape.lock().retired = true;
+    }
+
+    #[allow(dead_code)]
+    pub(crate) fn is_retired(&self) -> bool {
+        self.0.tape.lock().retired
     }
 
     /// Whether gradients flow to it.
