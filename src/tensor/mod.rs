@@ -15,7 +15,7 @@ pub(crate) use host::blocking;
 use crate::engine::{Cell, Value, View};
 use crate::layout::Layout;
 use crate::{DType, Device, Result};
-use tape::Tape;
+use tape::TapeCell;
 
 /// An n-dimensional array on a [`Device`].
 ///
@@ -39,7 +39,7 @@ struct Inner {
     layout: Layout,
     /// The tensor that it is a view of, whose history a write to either of them changes.
     base: Option<Tensor>,
-    tape: Mutex<Tape>,
+    tape: TapeCell,
 }
 
 struct Storage {
@@ -67,7 +67,7 @@ impl Tensor {
             storage: Arc::new(storage),
             layout,
             base: None,
-            tape: Mutex::default(),
+            tape: TapeCell::default(),
         }))
     }
 

@@ -1,10 +1,10 @@
 //! The record of how tracked tensors were made, which the backward pass walks.
 
 use std::cell::Cell;
-use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 use std::sync::{Arc, Weak};
 
-use parking_lot::Mutex;
+use parking_lot::{Mutex, MutexGuard};
 use smallvec::{SmallVec, smallvec};
 
 use super::Tensor;
@@ -51,6 +51,24 @@ pub(super) struct Tape {
     pub version: u64,
     pub grad: Option<Arc<GradSlot>>,
     pub retired: bool,
+}
+
+/// A tape that knows whether it was ever opened, so that most untracked tensors need no lock.
+#[derive(Default)]
+pub(super) struct TapeCell {
+    opened: AtomicBool,
+    tape: Mutex<Tape>,
+}
+
+impl TapeCell {
+    pub fn at_version(version: u64) -> Self {
+        Self { tape: Tape { version, ..Tape::default() }.into(), ..Self::default() }
+    }
+
+    pub fn lock(&self) -> MutexGuard<'_, Tape> {
+        self.opened.store(true, Relaxed);
+        self.tape.lock()
+    }
 }
 
 /// One tracked value.
@@ -236,7 +254,12 @@ impl Tensor {
         Self::new(self.snapshot()).with_node(if is_grad_enabled() { self.node() } else { None })
     }
 
+    #[inline]
     pub(crate) fn node(&self) -> Option<Arc<Node>> {
+        if self.0.base.is_none() && !self.0.tape.opened.load(Relaxed) { None } else { self.recorded_node() }
+    }
+
+    fn recorded_node(&self) -> Option<Arc<Node>> {
         let mut tape = self.0.tape.lock();
         if let Some(base) = &self.0.base {
             self.catch_up(&mut tape, base);

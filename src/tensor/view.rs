@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::tape::{Node, Rule, Tape, is_grad_enabled};
+use super::tape::{Node, Rule, Tape, TapeCell, is_grad_enabled};
 use super::{Inner, Tensor};
 use crate::engine::{Cell, View};
 use crate::kernel::Fold;
@@ -19,9 +19,8 @@ impl Tensor {
     }
 
     fn sharing_storage(&self, dtype: DType, layout: Layout, base: Option<Self>) -> Self {
-        let tape =
-            Tape { version: base.as_ref().map_or(0, |base| base.0.tape.lock().version), ..Tape::default() };
-        Self(Arc::new(Inner { storage: self.0.storage.clone(), dtype, layout, base, tape: tape.into() }))
+        let tape = TapeCell::at_version(base.as_ref().map_or(0, |base| base.0.tape.lock().version));
+        Self(Arc::new(Inner { storage: self.0.storage.clone(), dtype, layout, base, tape }))
     }
 
     /// Another layout over the same storage. The caller records its gradient.

@@ -107,7 +107,11 @@ impl View {
         if dtype == DType::Complex128 && layout.numel() > 0 {
             let Complex64 { re, im } = scalar.to_complex();
             let parts = [re, im].map(|part| Self::constant(device, DType::Float64, &[], part.into()));
-            return Self::apply(Op::Pair, &parts, shape, dtype).expect("work on constants is only recorded");
+            let pair = match shape {
+                [] => Self::combine(Op::Pair, parts.each_ref(), shape, dtype),
+                _ => Self::apply(Op::Pair, &parts, shape, dtype),
+            };
+            return pair.expect("work on constants is only recorded, or else tiny");
         }
         let value = Value::new(device, dtype, layout.numel(), Faults::default());
         Self { value: Arc::new(Value { known: Known::Constant(scalar.to_bits(dtype)), ..value }), layout }

@@ -55,7 +55,7 @@ fn the_gradient_points_uphill_in_the_plane() -> Result<()> {
     on_every_device(|device| {
         let z = vector(&[c(1.0, 2.0), c(0.0, 0.0)], DType::Complex64, device).requires_grad_(true)?;
         let x = z.real()?.detach().requires_grad_(true)?;
-        ((&z * z.conj())?.real()? + (&x * I)?.imag() + z.abs()?.narrow(0, 1, 1))?.sum(..)?.backward()?;
+        ((&z * z.conj())?.real()? + (&x * I)?.imag() + z.abs()?.narrow(0, 1, 1)?)?.sum(..)?.backward()?;
         assert_exact(&z.grad().expect("z is tracked"), &[c(2.0, 4.0), c(0.0, 0.0)]);
         assert_eq!(x.grad().expect("x is tracked").to_vec::<f32>()?, [1.0, 1.0]);
         Ok(())

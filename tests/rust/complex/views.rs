@@ -61,7 +61,7 @@ fn pairs_must_be_adjacent_and_aligned() -> Result<()> {
     for apart in [x.view([2, 6])?.t()?, x.view([4, 3])?.narrow(1, 0, 2)?, x.narrow(0, 1, 2)?] {
         assert_fails(apart.view_as_complex(), "shape", "view_as_complex", "even");
     }
-    assert_eq!(Tensor::zeros([0, 2], ())?.view_as_complex()?.imag()?.to_vec::<f32>()?, []);
+    assert!(Tensor::zeros([0, 2], ())?.view_as_complex()?.imag()?.to_vec::<f32>()?.is_empty());
     assert_fails(Tensor::zeros([1 << 30], DType::Complex64)?.real(), "limit", "real", "elements");
     Ok(())
 }

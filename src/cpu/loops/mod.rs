@@ -1,9 +1,10 @@
 //! One SIMD loop for each primitive and dtype.
 
+mod complex;
+
 use std::marker::PhantomData;
 
 use fearless_simd::Simd;
-use num_complex::Complex;
 
 use super::casts;
 use super::simd::{with_simd, with_word};
@@ -212,23 +213,6 @@ macro_rules! float {
     };
 }
 
-macro_rules! complex {
-    ($op:expr, $T:ty) => {
-        match $op {
-            Op::Neg => each!(|a: Complex<$T>| -a),
-            Op::Conj => each!(|a: Complex<$T>| a.conj()),
-            Op::Re => each!(|a: Complex<$T>| a.re),
-            Op::Im => each!(|a: Complex<$T>| a.im),
-            Op::Add => each!(|a: Complex<$T>, b| a + b),
-            Op::Sub => each!(|a: Complex<$T>, b| a - b),
-            Op::Mul => each!(|a: Complex<$T>, b| a * b),
-            Op::Eq => each!(|a: Complex<$T>, b| u8::from((a.re == b.re) & (a.im == b.im))),
-            Op::Ne => each!(|a: Complex<$T>, b| u8::from((a.re != b.re) | (a.im != b.im))),
-            op => unreachable!("{op:?} does not take complex numbers"),
-        }
-    };
-}
-
 /// The loop for `op`, given the dtypes of its last operand and of its result.
 pub(super) fn select(op: Op, operand: DType, result: DType) -> Loop {
     match (op, operand) {
@@ -249,8 +233,7 @@ pub(super) fn select(op: Op, operand: DType, result: DType) -> Loop {
             float!(op, f32, i32, groups!(_simd, |a: f32, b: f32, _c: (), output| remainder(a, b, output)))
         }
         (_, DType::Float64) => float!(op, f64, i64, scalar!(|a: f64, b| a % b)),
-        (_, DType::Complex64) => complex!(op, f32),
-        (_, DType::Complex128) => complex!(op, f64),
+        (_, DType::Complex64 | DType::Complex128) => complex::select(op, operand),
         (_, DType::Float16 | DType::BFloat16) => unreachable!("halves compute in float32"),
     }
 }
