@@ -9,8 +9,18 @@ export function isAlive(handle: Handle): boolean {
   return Boolean((handle as unknown as { __wbg_ptr?: number }).__wbg_ptr);
 }
 
+/** The key under which a handle that belongs to a module says what it is there. */
+export const OWNER = Symbol('owner');
+export type Owned = { [OWNER]?: 'parameter' | 'buffer' };
+
 export function release(handle: Handle): void {
-  if (isAlive(handle)) handle.free();
+  if (isAlive(handle) && (handle as Owned)[OWNER] === undefined) handle.free();
+}
+
+/** Makes a module's handle an ordinary one. */
+export function disown<T extends object>(handle: T): T {
+  (handle as Owned)[OWNER] = undefined;
+  return handle;
 }
 
 /** Gives the new handles in an operation's result to the open scope. */

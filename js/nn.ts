@@ -1,1 +1,10 @@
 export * as functional from './generated/nn.functional.js';
+export * as init from './generated/nn.init.js';
+export * from './generated/nn.modules.js';
+export * as utils from './generated/nn.utils.js';
+export { Identity, ModuleList, Sequential } from './nn/containers.js';
+export * from './nn/layers.js';
+export { Module, type Unmatched } from './nn/module.js';
+export { Parameter } from './nn/parameter.js';
+export { type QuantizeOptions, quantize } from './nn/quantize.js';
+export * from './nn/sequences.js';

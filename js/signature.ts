@@ -12,8 +12,11 @@ export interface Signature {
 
 const NUMPY_NAMES: Record<string, string> = { axis: 'dim', keepdims: 'keepdim' };
 
+const isComplex = (value: unknown) => typeof (value as { im?: unknown } | null)?.im === 'number';
+
 export function isOptions(value: unknown): value is Record<string, unknown> {
   if (typeof value !== 'object' || value === null) return false;
+  if (isComplex(value)) return false;
   const prototype: unknown = Object.getPrototypeOf(value);
   // This also holds for an object from another realm.
   return prototype === null || (Object.getPrototypeOf(prototype) === null && !(value instanceof Tensor));
@@ -43,7 +46,7 @@ export function suits({ needs }: Signature, args: readonly unknown[]): boolean {
   return [...needs].every((need, index) => {
     const arg = args[index];
     if (need === 'T') return arg instanceof Tensor;
-    if (need === 'N') return ['number', 'bigint', 'boolean'].includes(typeof arg);
+    if (need === 'N') return ['number', 'bigint', 'boolean'].includes(typeof arg) || isComplex(arg);
     return need === 'O' || (need === '0') === (arg === undefined || arg === null);
   });
 }

@@ -5,6 +5,7 @@ import { join } from 'node:path';
 import { parseArgs } from 'node:util';
 import { brotliCompressSync } from 'node:zlib';
 import { build } from 'rolldown';
+import { modules } from './bindings/modules.js';
 import { reference } from './bindings/reference.js';
 import { readTable } from './bindings/table.js';
 import { typescript } from './bindings/typescript.js';
@@ -90,7 +91,8 @@ for (const { file, out } of built) {
 for (const file of ['wasm.js', 'wasm.d.ts']) copyFileSync(join(first, file), join(generated, file));
 
 const table = await readTable(join(generated, 'wasm.js'), join(pkg, variants[0].file));
-for (const [file, code] of typescript(table)) writeFileSync(join(generated, file), code);
+for (const [file, code] of [...typescript(table), ...modules(table)])
+  writeFileSync(join(generated, file), code);
 writeFileSync(join(root, 'docs/reference.md'), reference(table));
 
 run('npx', ['tsc', '--project', 'js']);

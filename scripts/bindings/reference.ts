@@ -29,7 +29,7 @@ function row(entry: Entry): string {
   if (entry.keyword.length > 0) params.push(`{ ${entry.keyword.map(parameter).join(', ')} }`);
   const owner = onlyMethod
     ? 'x.'
-    : `${entry.class ? 'new ' : ''}${entry.namespace ? `${entry.namespace}.` : ''}`;
+    : `${entry.class || entry.layer ? 'new ' : ''}${entry.namespace ? `${entry.namespace}.` : ''}`;
   const call = entry.getter ? '' : `(${entry.variadic ? '...' : ''}${params.join(', ')})`;
   const words = [...entry.positional, ...entry.keyword].filter(({ type }) => type.startsWith("'"));
   const notes = [
@@ -37,6 +37,7 @@ function row(entry: Entry): string {
     ...words.map(({ name, type }) => `\`${name}\` is \`${type}\`.`),
     entry.in_place && 'In place.',
     entry.alias && `Alias: \`${camelCase(entry.alias)}\`.`,
+    entry.module && `As a module: \`nn.${entry.module}\`.`,
     entry.also && `Also in \`${entry.also}\`.`,
   ];
   const cells = [

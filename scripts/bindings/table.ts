@@ -30,6 +30,11 @@ interface Attributes {
   also?: string;
   /** A constructor, whose class extends this one. */
   class?: string;
+  /** The class in `nn` that holds its optional arguments, and whether that has an `inplace` option. */
+  module?: string;
+  overwrites?: true;
+  /** It makes the tensors of the layer of its name. */
+  layer?: true;
   alias?: string;
   /** It also has a form that ends in an underscore. */
   in_place?: true;
@@ -67,7 +72,7 @@ function rustDocs(): Map<string, string> {
     .sort()) {
     const source = readFileSync(join(root, 'src', file), 'utf8');
     for (const [, comment = '', name = ''] of source.matchAll(
-      /((?:^ *\/\/\/.*\n)+)(?: *#\[.*\n)* *pub fn (\w+)/gm,
+      /((?:^ *\/\/\/.*\n)+)(?: *#\[.*\n)* *(?:pub fn |(?=[a-z]\w* = ))(\w+)/gm,
     )) {
       const [paragraph = ''] = comment.replace(/^ *\/\/\/ ?/gm, '').split('\n\n');
       // A function that only points to another is no source of documentation.
@@ -117,7 +122,7 @@ export function isMethod(entry: Entry): boolean {
 }
 
 export function isFunction(entry: Entry): boolean {
-  return !entry.method && !entry.getter;
+  return !entry.method && !entry.getter && !entry.layer;
 }
 
 /** The entries as lists of overloads, one for each name. */

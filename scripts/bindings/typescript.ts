@@ -5,13 +5,15 @@ import { byName, type Entry, isFunction, isMethod, type Param } from './table.js
 
 type Group = [Entry, ...Entry[]];
 
-const HEADER = `// Generated from src/js/table/. Do not edit.
+export const HEADER = `// Generated from src/js/table/. Do not edit.
 import { asFunction, asMethod, operation } from '../call.js';
 import type { Generator } from '../generator.js';
 import type { Optimizer } from '../optimizer.js';
 import type { Tensor } from '../tensor.js';
 import type { Device, DeviceInfo, DType, DTypeName, Index, KernelProfile, List, Operand, Scalar, Stats, Subscripted } from '../types.js';
 import type { Resource } from './wasm.js';
+/** With returnIndices, a pair of the values and their positions. */
+type Pooled = Tensor & [Tensor, Tensor];
 type Callback = (tensors: Tensor[]) => void;
 `;
 
@@ -38,7 +40,7 @@ function optionsType(params: Param[]): string {
 }
 
 /** The parameter lists of an entry: one for each place where the options can begin. */
-function parameterLists(entry: Entry, skip: number): string[] {
+export function parameterLists(entry: Entry, skip: number): string[] {
   const positional = entry.positional.slice(skip);
   if (entry.variadic) return ['<I extends Index[]>(...indices: I)'];
   const required = positional.filter((param) => !isOptional(param) && param.name !== 'dim');
@@ -69,7 +71,7 @@ function signatures(group: Group, prefix: string, skip: number, returns?: string
 }
 
 /** The expression for an operation, with its overloads. */
-function operation([entry, ...overloads]: Group, name: string, inPlace = false): string {
+export function operation([entry, ...overloads]: Group, name: string, inPlace = false): string {
   const kinds: Record<string, string> = {
     Tensor: 'tensor',
     this: 'this',

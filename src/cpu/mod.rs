@@ -1,21 +1,28 @@
 //! The CPU lane: a SIMD block interpreter for expressions, and the routines on top of it.
 
+mod attention;
 mod buffer;
 mod casts;
 mod compact;
+mod convolution;
 mod direct;
 mod evaluator;
 mod fft;
 mod fold;
+mod frame;
 mod half;
 mod index;
 mod linalg;
 mod loops;
 mod map;
 mod matmul;
+mod norm;
 mod parallel;
+mod pool;
+mod product;
 mod reader;
 mod reduce;
+mod rows;
 mod scan;
 mod search;
 mod simd;
@@ -53,10 +60,15 @@ pub(crate) fn run(
     match kernel.routine {
         Routine::Map => map::map(job, outputs),
         Routine::Write { access } => map::write(job, access, outputs[0]),
-        Routine::Matmul(ref matmul) => matmul::run(job, matmul, operands, outputs),
+        Routine::Product(ref product) => product::run(job, product, operands, outputs),
         Routine::Reduce(fold, axis) => reduce::run(job, fold, axis, outputs[0]),
         Routine::Scan(fold, axis) => scan::run(job, fold, axis, outputs[0]),
         Routine::Softmax { len, log } => softmax::run(job, len, log, outputs[0]),
+        Routine::Norm(norm) => norm::forward(job, norm, operands, outputs[0]),
+        Routine::NormGradient(norm) => norm::gradient(job, norm, operands[0], outputs[0]),
+        Routine::MaxPool(ref window) => pool::greatest(job, window, outputs),
+        Routine::Unpool(ref window) => pool::undo(job, window, operands[0], outputs[0]),
+        Routine::Attention(ref task) => attention::run(task, job.expression.dtype(), operands, outputs[0]),
         Routine::Sort { len, ref window } => sort::run(job, len, window, outputs[0]),
         Routine::Search { len, per_row, right } => {
             search::run(job, len, per_row, right, operands[0], outputs[0])

@@ -1,39 +1,27 @@
 //! Softmax and its logarithm, a cached row at a time.
 
-use bytemuck::cast_slice;
 use fearless_simd::{Simd, SimdBase};
 
+use super::Buffer;
 use super::evaluator::{BLOCK, Job};
+use super::rows::map_rows;
 use super::simd::with_simd;
-use super::vector::{Float, Lanes, One};
-use super::{Buffer, parallel};
+use super::vector::{Float, Lanes, One, with_float};
+use crate::Result;
 use crate::kernel::maths::{self, Real};
-use crate::{DType, Result};
 
 pub(super) fn run(job: Job, len: usize, log: bool, output: &mut Buffer) -> Result<()> {
-    match job.expression.dtype() {
-        DType::Float64 => rows::<f64>(job, len, log, output),
-        _ => rows::<f32>(job, len, log, output),
-    }
+    with_float!(job.expression.dtype(), T => {
+        map_rows::<T>(job, len, output, &|_, inputs, outputs| of_rows(inputs, outputs, len, log))
+    })
 }
 
-fn rows<T: Float>(job: Job, len: usize, log: bool, output: &mut Buffer) -> Result<()> {
-    parallel::split(output.elements_mut::<T>(), len, job.cost().saturating_mul(8), |start, part| {
-        let (mut evaluator, plain) = (job.evaluator()?, job.plain());
-        let batch = if plain.is_some() { part.len() } else { (BLOCK / len).max(1) * len };
-        let mut computed = Buffer::for_elements(if plain.is_some() { 0 } else { batch }, size_of::<T>())?;
-        for (rows, start) in part.chunks_mut(batch).zip((start..).step_by(batch)) {
-            let inputs = match plain {
-                Some(plain) => &cast_slice(plain)[start..],
-                None => {
-                    evaluator.fill(start, &mut [&mut computed.elements_mut()[..size_of_val(rows)]]);
-                    computed.elements::<T>()
-                }
-            };
-            with_simd!(simd => if log { normalise::<_, _, true>(simd, inputs, rows, len) } else { normalise::<_, _, false>(simd, inputs, rows, len) });
-        }
-        Ok(())
-    })
+#[inline(never)]
+pub(super) fn of_rows<T: Float>(inputs: &[T], outputs: &mut [T], len: usize, log: bool) {
+    with_simd!(simd => match log {
+        true => normalise::<_, _, true>(simd, inputs, outputs, len),
+        false => normalise::<_, _, false>(simd, inputs, outputs, len),
+    });
 }
 
 /// Each row's greatest element is found while the row before it is exponentiated, which hides the wait for

@@ -70,6 +70,21 @@ macro_rules! float {
 float!(f32, f32s, u32);
 float!(f64, f64s, u64);
 
+/// Runs `$body` with `$float` as the type of a dtype that is float32 or float64.
+macro_rules! with_float {
+    ($dtype:expr, $float:ident => $body:expr) => {
+        if $dtype == $crate::DType::Float64 {
+            type $float = f64;
+            $body
+        } else {
+            type $float = f32;
+            $body
+        }
+    };
+}
+
+pub(super) use with_float;
+
 /// One register of floats.
 #[derive(Clone, Copy)]
 pub(super) struct Lanes<S: Simd, T: Float>(pub T::Vector<S>, S, One<T>);

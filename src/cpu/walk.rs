@@ -170,6 +170,11 @@ pub(super) fn gather<W: Pod>(source: &[W], address: usize, stride: isize, target
     match stride {
         1 if target.len() >= SHORT => copy_inline(&source[address..][..target.len()], target),
         0 => target.fill(source[address]),
+        2 if !target.is_empty() => {
+            let run = &source[address..][..2 * target.len() - 1];
+            target.iter_mut().zip(run.as_chunks::<2>().0).for_each(|(to, from)| *to = from[0]);
+            target[target.len() - 1] = run[run.len() - 1];
+        }
         -1 => {
             let run = &source[address + 1 - target.len()..=address];
             target.iter_mut().zip(run.iter().rev()).for_each(|(to, from)| *to = *from);
@@ -240,7 +245,7 @@ pub(super) fn copy_matrix<W: Pod>(source: ArrayView2<W>, target: &mut [W], pitch
 }
 
 #[inline(always)]
-fn transpose<S: Simd, W: Pod>(simd: S, tile: [[W; 4]; 4]) -> [[W; 4]; 4] {
+pub(super) fn transpose<S: Simd, W: Pod>(simd: S, tile: [[W; 4]; 4]) -> [[W; 4]; 4] {
     let Ok([a, b, c, d]) = bytemuck::try_cast::<_, [[u32; 4]; 4]>(tile) else {
         return std::array::from_fn(|row| std::array::from_fn(|column| tile[column][row]));
     };

@@ -210,12 +210,15 @@ fn compute_together(values: &[&Arc<Value>]) -> Result<bool> {
 
     let product = fusion.product.take();
     let (routine, operands) = match product.as_ref().map(|(visit, recipe)| (*visit, &**recipe)) {
-        Some((visit, Recipe::Product(matmul, [a, b]))) => {
+        Some((visit, Recipe::Product(product, operands))) => {
             // Lanes expect a stored product to be the last output.
             results.sort_by_key(|&result| result == visit);
-            (Routine::Matmul(matmul.clone().into()), &[a.force()?, b.force()?][..])
+            (
+                Routine::Product(product.clone().into()),
+                operands.iter().map(Value::force).collect::<Result<_>>()?,
+            )
         }
-        _ => (Routine::Map, &[][..]),
+        _ => (Routine::Map, SmallVec::<[_; 3]>::new()),
     };
     if fusion.inputs.len() + results.len() > device.bindings(&routine) {
         return Ok(false);
@@ -226,7 +229,7 @@ fn compute_together(values: &[&Arc<Value>]) -> Result<bool> {
         .iter()
         .map(|value| device.allocate(len, value.dtype))
         .collect::<Result<SmallVec<[_; 4]>>>()?;
-    fusion.run(&results, routine, operands, &mut buffers)?;
+    fusion.run(&results, routine, &operands, &mut buffers)?;
     targets.iter().zip(buffers).for_each(|(value, buffer)| value.finish(buffer));
     Ok(true)
 }

@@ -8,7 +8,7 @@ use smallvec::SmallVec;
 
 use super::fault::Faults;
 use super::value::{Known, Value, View};
-use crate::kernel::{Matmul, Op};
+use crate::kernel::{Matmul, Op, Product};
 use crate::layout::{Layout, Order, Shape};
 use crate::{DType, Result};
 
@@ -21,7 +21,7 @@ const MAX_PINNING: usize = 8;
 
 pub(super) enum Recipe {
     Apply(Apply),
-    Product(Matmul, [Arc<Value>; 2]),
+    Product(Product, SmallVec<[Arc<Value>; 3]>),
 }
 
 pub(super) struct Apply {
@@ -46,7 +46,7 @@ impl Value {
     fn size(&self) -> (usize, usize) {
         match (self.recipe().as_deref(), self.known) {
             (Some(Recipe::Apply(apply)), _) => (apply.steps, apply.leaves),
-            (Some(Recipe::Product(..)), _) => (1, 2),
+            (Some(Recipe::Product(_, operands)), _) => (1, operands.len()),
             (None, Known::Constant(_) | Known::Positions) if self.buffer.get().is_none() => (0, 0),
             (None, _) => (0, 1),
         }
@@ -240,8 +240,7 @@ impl View {
         }
     }
 
-    /// The product of float32 or float64 matrices with the same batch dimensions, none of them empty. It
-    /// waits, so that the elementwise work after it can become its epilogue.
+    /// The product of float32 or float64 matrices with the same batch dimensions, none of them empty.
     pub fn product(&self, other: &Self) -> Result<Self> {
         let rank = self.layout.rank();
         let mut shape = Shape::from_slice(&self.layout.shape);
@@ -253,12 +252,17 @@ impl View {
             _ => view.reshaped(&[batches, view.layout.shape[rank - 2], view.layout.shape[rank - 1]]),
         });
         let (a, b) = (a?, b?);
-        a.value.force()?;
-        b.value.force()?;
-        let layout = Layout::contiguous(&shape);
-        let value = Value::new(a.device(), a.dtype(), layout.numel(), a.value.faults.clone().union(&b.value));
         let matmul = Matmul { dtype: a.dtype(), a: a.layout, b: b.layout };
-        let recipe = Recipe::Product(matmul, [a.value.clone(), b.value.clone()]);
-        Ok(Self { value: value.defer(recipe, [&a.value, &b.value].into_iter()), layout })
+        Self::multiplied(Product::Matmul(matmul), &[&a.value, &b.value], &shape)
+    }
+
+    /// A product that is not empty. It waits, so that the elementwise work after it can become its epilogue.
+    pub fn multiplied(product: Product, operands: &[&Arc<Value>], shape: &[usize]) -> Result<Self> {
+        operands.iter().try_for_each(|operand| operand.compute())?;
+        let faults = operands.iter().fold(Faults::default(), |faults, operand| faults.union(operand));
+        let layout = Layout::contiguous(shape);
+        let value = Value::new(&operands[0].device, product.dtype(), layout.numel(), faults);
+        let recipe = Recipe::Product(product, operands.iter().copied().cloned().collect());
+        Ok(Self { value: value.defer(recipe, operands.iter().copied()), layout })
     }
 }

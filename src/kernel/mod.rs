@@ -6,12 +6,16 @@ pub(crate) mod fft;
 pub(crate) mod linalg;
 pub(crate) mod maths;
 mod op;
+mod product;
 mod routine;
+mod window;
 
 pub(crate) use builder::Builder;
 pub(crate) use expression::{Access, Expression, Program, Reg, Source, Step};
 pub(crate) use op::{Fold, Op};
-pub(crate) use routine::{Axis, Matmul, Routine};
+pub(crate) use product::{Convolution, Matmul, Product, Quantized};
+pub(crate) use routine::{Attention, Axis, Norm, Routine};
+pub(crate) use window::{Slide, Window};
 
 /// One unit of work. It is never empty, and its buffers are passed beside it.
 pub(crate) struct Kernel {

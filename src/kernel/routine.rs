@@ -2,9 +2,9 @@
 
 use std::ops::Range;
 
-use super::Fold;
 use super::fft::Fft;
 use super::linalg::Linalg;
+use super::{Fold, Product, Window};
 use crate::DType;
 use crate::layout::{Layout, Shape};
 
@@ -16,24 +16,28 @@ pub(crate) struct Axis {
     pub inner: usize,
 }
 
-/// `[.., m, k]` times `[.., k, n]`. Both layouts have the same leading dimensions.
-#[derive(Clone, Debug)]
-pub(crate) struct Matmul {
-    pub a: Layout,
-    pub b: Layout,
-    pub dtype: DType,
+/// Each row of `len`, less its mean if `centred`, over the root of `eps` plus the mean square of that.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Norm {
+    pub len: usize,
+    pub centred: bool,
+    pub eps: f64,
 }
 
-impl Matmul {
-    pub fn batch_shape(&self) -> &[usize] {
-        &self.a.shape[..self.a.rank() - 2]
-    }
-
-    /// The number of matrices, then m, k and n.
-    pub fn sizes(&self) -> [usize; 4] {
-        let last = self.a.rank() - 1;
-        [self.batch_shape().iter().product(), self.a.shape[last - 1], self.a.shape[last], self.b.shape[last]]
-    }
+/// `softmax(scale * query keyᵀ + mask) value`, for operands in that order. Each is `[batch, heads, rows, columns]`,
+/// and neighbouring heads of the query may share one of the key and the value. A row that is all masked gives zeros.
+#[derive(Clone, Debug)]
+pub(crate) struct Attention {
+    pub query: Layout,
+    pub key: Layout,
+    pub value: Layout,
+    /// Floats to add, or bools that are true for the keys to keep.
+    pub mask: Option<(Layout, DType)>,
+    /// Whether each query sees only the keys up to its own position.
+    pub causal: bool,
+    pub scale: f64,
+    /// Where the result goes in the output.
+    pub result: Layout,
 }
 
 /// Outputs are row-major. *Operands* are the buffers that a routine reads besides the expression's inputs.
@@ -43,14 +47,25 @@ pub(crate) enum Routine {
     Map,
     /// Stores the result in part of an existing output, where an access of the expression points.
     Write { access: u16 },
-    /// Like `Map`, with the expression as the epilogue of the product of two operands.
-    Matmul(Box<Matmul>),
+    /// Like `Map`, with the expression as the epilogue of a product of the operands.
+    Product(Box<Product>),
     /// Folds the axis away.
     Reduce(Fold, Axis),
     /// Gives the running fold along the axis.
     Scan(Fold, Axis),
     /// The softmax, or its logarithm, of each row of `len`.
     Softmax { len: usize, log: bool },
+    /// Normalises each row, then multiplies it by the first operand and adds the second, where there are such.
+    Norm(Norm),
+    /// From the gradient of normalised rows, that of the operand's rows, which they came from.
+    NormGradient(Norm),
+    /// The greatest element of each window of each plane and, if there is a second output, its int32 position
+    /// in the plane: that of the last NaN, or else of the first among equals.
+    MaxPool(Box<Window>),
+    /// The reverse: zeros, with each element added at the position that the operand gives.
+    Unpool(Box<Window>),
+    /// It reads its operands alone, and takes its dtype from the expression.
+    Attention(Box<Attention>),
     /// Sorts each row of `len` integer keys of 32 or 64 bits stably, and gives the int32 positions that end in `window`.
     Sort { len: usize, window: Range<usize> },
     /// For each such key, the int64 count of those in its row of the operand that are less, or with `right`
@@ -76,10 +91,15 @@ impl Routine {
         match self {
             Self::Map => "map",
             Self::Write { .. } => "write",
-            Self::Matmul(_) => "matmul",
+            Self::Product(product) => product.name(),
             Self::Reduce(..) => "reduce",
             Self::Scan(..) => "scan",
             Self::Softmax { .. } => "softmax",
+            Self::Norm(_) => "norm",
+            Self::NormGradient(_) => "norm_gradient",
+            Self::MaxPool(_) => "max_pool",
+            Self::Unpool(_) => "unpool",
+            Self::Attention(_) => "attention",
             Self::Sort { .. } => "sort",
             Self::Search { .. } => "search",
             Self::Compact { .. } => "compact",

@@ -1,12 +1,13 @@
 //! The general product. A block of `b` is packed to stay in L2 while strips of `a` pass over it from L1.
 
+use std::ops::Range;
+
 use fearless_simd::Simd;
 use ndarray::{ArrayView2, ArrayViewMut2, Axis};
 
-use super::tile::{ALWAYS_PACK, Tile};
+use super::tile::{ALWAYS_PACK, Tile, with_tile};
 use crate::Result;
 use crate::cpu::Buffer;
-use crate::cpu::simd::with_simd;
 use crate::cpu::vector::{Float, Lanes};
 use crate::cpu::walk::copy_matrix;
 
@@ -19,7 +20,7 @@ const STRIPS: usize = 8;
 
 /// Room for packed operands, kept from one matrix of a batch to the next.
 #[derive(Default)]
-pub(super) struct Workspace(Option<Buffer>);
+pub(in crate::cpu) struct Workspace(Option<Buffer>);
 
 impl Workspace {
     fn reserve<T: Float>(&mut self, len: usize) -> Result<&mut [T]> {
@@ -31,30 +32,28 @@ impl Workspace {
     }
 }
 
+/// The right operand of a product: a matrix, or something that stands for one.
+pub(in crate::cpu) trait Panels<T>: Sync {
+    /// Copies a block of it, each `width` columns into a row-major panel of their own. Spare columns become
+    /// zeros, because leftovers there could be subnormal, and slow.
+    fn pack(&self, rows: Range<usize>, columns: Range<usize>, width: usize, panels: &mut [T]);
+}
+
+impl<T: Float> Panels<T> for ArrayView2<'_, T> {
+    fn pack(&self, rows: Range<usize>, columns: Range<usize>, width: usize, panels: &mut [T]) {
+        let block = self.slice_axis(Axis(0), rows.into());
+        pack(block.slice_axis_move(Axis(1), columns.into()), width, panels);
+    }
+}
+
+/// Sets `c` to `a` times the columns of `b` from `first`.
 pub(super) fn multiply<T: Float>(
     a: ArrayView2<T>,
-    b: ArrayView2<T>,
+    (b, first): (&dyn Panels<T>, usize),
     c: ArrayViewMut2<T>,
     workspace: &mut Workspace,
 ) -> Result<()> {
-    #[inline(always)]
-    fn with_tile<S: Simd, T: Float>(
-        simd: S,
-        a: ArrayView2<T>,
-        b: ArrayView2<T>,
-        c: ArrayViewMut2<T>,
-        workspace: &mut Workspace,
-    ) -> Result<()> {
-        // The tallest and widest tile whose sums stay in registers.
-        if cfg!(target_family = "wasm") {
-            blocks::<S, T, 4, 2>(simd, a, b, c, workspace)
-        } else if cfg!(target_arch = "aarch64") || Lanes::<S, f32>::LEN == 16 {
-            blocks::<S, T, 6, 4>(simd, a, b, c, workspace)
-        } else {
-            blocks::<S, T, 6, 2>(simd, a, b, c, workspace)
-        }
-    }
-    with_simd!(simd => with_tile(simd, a, b, c, workspace))
+    with_tile!(blocks::<T>(a, (b, first), c, workspace))
 }
 
 /// The size of equal parts of `len`, each at most `most` and a multiple of `unit`.
@@ -62,8 +61,6 @@ fn even_parts(len: usize, most: usize, unit: usize) -> usize {
     len.div_ceil(len.div_ceil(most)).next_multiple_of(unit)
 }
 
-/// Copies each `width` columns of `matrix` into a panel of its own. Spare columns become zeros, because
-/// leftovers there could be subnormal, and slow.
 fn pack<T: Float>(matrix: ArrayView2<T>, width: usize, panels: &mut [T]) {
     for (columns, panel) in
         matrix.axis_chunks_iter(Axis(1), width).zip(panels.chunks_mut(matrix.nrows() * width))
@@ -79,12 +76,12 @@ fn pack<T: Float>(matrix: ArrayView2<T>, width: usize, panels: &mut [T]) {
 fn blocks<S: Simd, T: Float, const ROWS: usize, const VECTORS: usize>(
     simd: S,
     a: ArrayView2<T>,
-    b: ArrayView2<T>,
+    (b, first): (&dyn Panels<T>, usize),
     mut c: ArrayViewMut2<T>,
     workspace: &mut Workspace,
 ) -> Result<()> {
     let ((m, n), lanes) = (c.dim(), Lanes::<S, T>::LEN);
-    assert!(a.nrows() == m && b.dim() == (a.ncols(), n) && (n == 1 || c.strides()[1] == 1));
+    assert!(a.nrows() == m && (n == 1 || c.strides()[1] == 1));
     let width = (VECTORS * lanes).min(n.next_multiple_of(lanes));
     let depth = even_parts(a.ncols(), DEPTH * 4 / size_of::<T>(), 1);
     let breadth = even_parts(n, BLOCK_BYTES / size_of::<T>() / depth / width * width, width);
@@ -94,12 +91,10 @@ fn blocks<S: Simd, T: Float, const ROWS: usize, const VECTORS: usize>(
         workspace.reserve::<T>(depth * breadth + a_room)?.split_at_mut(depth * breadth);
     let (c_start, c_pitch) = (c.as_mut_ptr(), c.strides()[0] as usize);
 
-    for (b, left) in b.axis_chunks_iter(Axis(1), breadth).zip((0..).step_by(breadth)) {
-        for (pass, (a, b)) in
-            a.axis_chunks_iter(Axis(1), depth).zip(b.axis_chunks_iter(Axis(0), depth)).enumerate()
-        {
-            let (depth, breadth) = b.dim();
-            pack(b, width, packed_b);
+    for left in (0..n).step_by(breadth) {
+        for (a, done) in a.axis_chunks_iter(Axis(1), depth).zip((0..).step_by(depth)) {
+            let (depth, breadth) = (a.ncols(), breadth.min(n - left));
+            b.pack(done..done + depth, first + left..first + left + breadth, width, packed_b);
             for (a, top) in a.axis_chunks_iter(Axis(0), STRIPS * ROWS).zip((0..).step_by(STRIPS * ROWS)) {
                 if pack_a {
                     pack(a.t(), ROWS, packed_a);
@@ -120,7 +115,7 @@ fn blocks<S: Simd, T: Float, const ROWS: usize, const VECTORS: usize>(
                             b_pitch: width,
                             c: c_start.wrapping_add((top + row) * c_pitch + left + column),
                             c_pitch,
-                            accumulate: pass > 0,
+                            accumulate: done > 0,
                         };
                         // SAFETY: these rows and columns are within `a` and `c`, and the panel is whole vectors wide.
                         unsafe {

@@ -1,105 +1,112 @@
 //! Matrix products: batching, threads, and the choice between the blocked and the matrix-vector kernels.
 
 mod blocked;
-mod tile;
+pub(super) mod quantized;
+pub(super) mod tile;
 mod vector;
 
 use ndarray::{ArrayView2, ArrayViewMut2, Axis};
-use smallvec::SmallVec;
 
-use super::evaluator::Job;
+pub(super) use blocked::{Panels, Workspace};
+
 use super::vector::Float;
 use super::walk::{address, matrix};
-use super::{Buffer, map, parallel};
-use crate::kernel::{Matmul, Source};
+use super::{Buffer, parallel};
+use crate::Result;
+use crate::kernel::Matmul;
 use crate::layout::Layout;
-use crate::{DType, Result};
-use blocked::Workspace;
 
 /// Threads take columns in multiples of this, so that no vector straddles two of them.
 const COLUMN_UNIT: usize = 64;
 /// The multiply-adds that cost as much as one elementwise step.
 const PER_STEP: usize = 8;
 
-pub(super) fn run(
-    job: Job,
-    matmul: &Matmul,
-    operands: &[&Buffer],
-    outputs: &mut [&mut Buffer],
-) -> Result<()> {
-    let multiply = |product: &mut Buffer| match matmul.dtype {
-        DType::Float64 => batch::<f64>(matmul, operands, product.elements_mut()),
-        _ => batch::<f32>(matmul, operands, product.elements_mut()),
-    };
-    let program = &job.expression.program;
-    if let [only] = program.steps[..] {
-        debug_assert_eq!(only.source, Source::Product);
-        return multiply(outputs[0]);
-    }
-    // The epilogue reads the product as its last input. If the product is an output too, it is the last.
-    let stored =
-        program.results.last().is_some_and(|&reg| program.steps[usize::from(reg)].source == Source::Product);
-    let mut temporary;
-    let (product, outputs) = match outputs {
-        [others @ .., product] if stored => (&mut **product, others),
-        _ => {
-            temporary = Buffer::for_elements(job.expression.len(), matmul.dtype.size())?;
-            (&mut temporary, outputs)
-        }
-    };
-    multiply(product)?;
-    let inputs: SmallVec<[&Buffer; 8]> = job.inputs.iter().copied().chain([&*product]).collect();
-    map::map(Job { inputs: &inputs, ..job }, outputs)
+/// The matrix at `index` of a layout's leading dimensions.
+pub(super) fn matrix_at<'a, T>(elements: &'a [T], layout: &Layout, index: usize) -> ArrayView2<'a, T> {
+    let (Layout { shape, strides, offset }, rows) = (layout, layout.rank() - 2);
+    let start = address(&shape[..rows], strides, *offset, index);
+    matrix(elements, start, [shape[rows], shape[rows + 1]], [strides[rows], strides[rows + 1]])
 }
 
-fn batch<T: Float>(matmul: &Matmul, operands: &[&Buffer], output: &mut [T]) -> Result<()> {
-    let [count, m, k, n] = matmul.sizes();
-    let operand = |side: usize, layout: &Layout, index: usize| {
-        let last = layout.rank() - 1;
-        let start = address(matmul.batch_shape(), &layout.strides, layout.offset, index);
-        let (shape, strides) =
-            ([layout.shape[last - 1], layout.shape[last]], [layout.strides[last - 1], layout.strides[last]]);
-        matrix(operands[side].elements::<T>(), start, shape, strides)
-    };
-    // A thin product is bound by reading its operands rather than by arithmetic.
-    let cost = (m * n).saturating_mul(k) / PER_STEP.min(m).min(n);
+/// The work of a product, in elementwise steps. A thin one is bound by reading its operands.
+pub(super) fn cost(m: usize, k: usize, n: usize) -> usize {
+    (m * n).saturating_mul(k) / PER_STEP.min(m).min(n)
+}
+
+/// Calls `work` for each of the `m × n` products in `output`, with its index and the threads that it may use.
+pub(super) fn for_each_product<T: Float>(
+    output: &mut [T],
+    [m, k, n]: [usize; 3],
+    work: &(dyn Fn(usize, &mut [T], usize, &mut Workspace) -> Result<()> + Sync),
+) -> Result<()> {
+    let (count, cost) = (output.len() / (m * n), cost(m, k, n));
     let by_matrix = count > 1 && (parallel::parts(cost) == 1 || count >= 2 * parallel::threads());
+    let threads = if by_matrix { 1 } else { parallel::parts(cost).min(parallel::threads()) };
     parallel::split(output, m * n, if by_matrix { cost.saturating_mul(count) } else { 0 }, |start, part| {
         let mut workspace = Workspace::default();
-        for (product, index) in part.chunks_mut(m * n).zip(start / (m * n)..) {
-            let (mut a, mut b) = (operand(0, &matmul.a, index), operand(1, &matmul.b, index));
-            if n == 1 {
-                (a, b) = (b.reversed_axes(), a.reversed_axes());
-            }
-            let product = ArrayViewMut2::from_shape((a.nrows(), b.ncols()), product).expect("it holds m × n");
-            let thin = vector::suits(a, b);
-            match if by_matrix { 1 } else { parallel::parts(cost).min(parallel::threads()) } {
-                1 => multiply(a, b, product, thin, &mut workspace)?,
-                parts => share(a, b, product, thin, parts)?,
-            }
-        }
-        Ok(())
+        let mut products = part.chunks_mut(m * n).zip(start / (m * n)..);
+        products.try_for_each(|(product, index)| work(index, product, threads, &mut workspace))
     })
 }
 
-fn multiply<T: Float>(
+pub(super) fn batch<T: Float>(matmul: &Matmul, operands: &[&Buffer], output: &mut [T]) -> Result<()> {
+    let [_, m, k, n] = matmul.sizes();
+    for_each_product(output, [m, k, n], &|index, product, threads, workspace| {
+        let mut a = matrix_at(operands[0].elements(), &matmul.a, index);
+        let mut b = matrix_at(operands[1].elements(), &matmul.b, index);
+        if n == 1 {
+            (a, b) = (b.reversed_axes(), a.reversed_axes());
+        }
+        multiply(a, b, rows_of(product, b.ncols()), threads, workspace)
+    })
+}
+
+/// Row-major elements as a matrix.
+pub(super) fn rows_of<T>(elements: &mut [T], columns: usize) -> ArrayViewMut2<'_, T> {
+    ArrayViewMut2::from_shape((elements.len() / columns, columns), elements).expect("it holds whole rows")
+}
+
+/// Sets `c`, whose rows are contiguous, to `a` times `b`.
+pub(super) fn multiply<T: Float>(
     a: ArrayView2<T>,
     b: ArrayView2<T>,
     c: ArrayViewMut2<T>,
-    thin: bool,
+    threads: usize,
     workspace: &mut Workspace,
 ) -> Result<()> {
-    if thin { vector::multiply(a, b, c) } else { blocked::multiply(a, b, c, workspace) }
+    if !vector::suits(a, b) {
+        return multiply_panels(a, &b, c, threads, workspace);
+    }
+    share(a, c, threads, workspace, &|a, first, c, _| {
+        vector::multiply(a, b.slice_axis(Axis(1), (first..first + c.ncols()).into()), c)
+    })
 }
+
+/// Like `multiply`, for any right operand.
+pub(super) fn multiply_panels<T: Float>(
+    a: ArrayView2<T>,
+    b: &dyn Panels<T>,
+    c: ArrayViewMut2<T>,
+    threads: usize,
+    workspace: &mut Workspace,
+) -> Result<()> {
+    share(a, c, threads, workspace, &|a, first, c, workspace| blocked::multiply(a, (b, first), c, workspace))
+}
+
+/// Computes a cell of a product from its rows of `a` and its first column.
+type Cell<'a, T> = dyn Fn(ArrayView2<T>, usize, ArrayViewMut2<T>, &mut Workspace) -> Result<()> + Sync + 'a;
 
 /// Cuts the product into a grid, by columns first, since threads that share columns each pack them.
 fn share<T: Float>(
     a: ArrayView2<T>,
-    b: ArrayView2<T>,
     mut c: ArrayViewMut2<T>,
-    thin: bool,
     parts: usize,
+    workspace: &mut Workspace,
+    work: &Cell<T>,
 ) -> Result<()> {
+    if parts == 1 {
+        return work(a, 0, c, workspace);
+    }
     let (m, n) = c.dim();
     let across =
         (1..=parts).rfind(|&across| parts.is_multiple_of(across) && across * COLUMN_UNIT <= n).unwrap_or(1);
@@ -107,8 +114,8 @@ fn share<T: Float>(
     let mut bands: Vec<_> = c.axis_chunks_iter_mut(Axis(0), height).collect();
     let cells = bands.iter_mut().zip(a.axis_chunks_iter(Axis(0), height)).flat_map(|(band, a)| {
         band.axis_chunks_iter_mut(Axis(1), width)
-            .zip(b.axis_chunks_iter(Axis(1), width))
-            .map(move |(c, b)| (a, b, c))
+            .zip((0..).step_by(width))
+            .map(move |(c, first)| (a, first, c))
     });
-    parallel::for_each(cells, |(a, b, c)| multiply(a, b, c, thin, &mut Workspace::default()))
+    parallel::for_each(cells, |(a, first, c)| work(a, first, c, &mut Workspace::default()))
 }

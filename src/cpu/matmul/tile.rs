@@ -8,8 +8,31 @@ use crate::kernel::maths::Real;
 /// wasm has no indexed addressing, so there `a` is always packed and its strides are constants.
 pub(super) const ALWAYS_PACK: bool = cfg!(target_family = "wasm");
 
+/// Calls a function whose last constants are the rows and vectors of the tallest and widest tile whose sums
+/// stay in registers. Its first argument is the instruction set.
+macro_rules! with_tile {
+    ($function:ident::<$float:ty>($($argument:expr),*)) => {
+        $crate::cpu::simd::with_simd!(simd => {
+            if const { cfg!(target_family = "wasm") } {
+                $function::<_, $float, 4, 2>(simd, $($argument),*)
+            } else if cfg!(target_arch = "aarch64") || $crate::cpu::matmul::tile::is_widest(simd) {
+                $function::<_, $float, 6, 4>(simd, $($argument),*)
+            } else {
+                $function::<_, $float, 6, 2>(simd, $($argument),*)
+            }
+        })
+    };
+}
+
+pub(in crate::cpu) use with_tile;
+
+#[inline(always)]
+pub(in crate::cpu) fn is_widest<S: Simd>(_: S) -> bool {
+    Lanes::<S, f32>::LEN == 16
+}
+
 #[derive(Clone, Copy)]
-pub(super) struct Tile<T> {
+pub(in crate::cpu) struct Tile<T> {
     pub depth: usize,
     pub a: *const T,
     pub a_strides: [isize; 2],

@@ -1,11 +1,14 @@
 //! Plans each routine as one or more launches.
 
+mod attention;
 mod fft;
 mod fold;
 mod index;
 mod linalg;
-mod matmul;
+mod norm;
+mod product;
 mod sort;
+mod window;
 
 use std::sync::Arc;
 
@@ -23,7 +26,10 @@ impl Gpu {
         match routine {
             Routine::Map | Routine::Write { .. } | Routine::Reduce(..) | Routine::Softmax { .. } => 0,
             Routine::Scan(..) | Routine::Sort { .. } | Routine::Search { .. } | Routine::Take { .. } => 1,
-            Routine::Matmul(_) | Routine::Compact { .. } => 2,
+            Routine::NormGradient(_) | Routine::MaxPool(_) | Routine::Unpool(_) => 1,
+            Routine::Norm(_) | Routine::Compact { .. } => 2,
+            Routine::Product(product) => product.operands(),
+            Routine::Attention(_) => 4,
             Routine::Put { .. } => 3,
             Routine::Linalg(task) => linalg::reserved_bindings(task),
             Routine::Fft(task) => fft::reserved_bindings(task),
@@ -42,10 +48,15 @@ impl Gpu {
         match kernel.routine {
             Routine::Map => map(self, job, &outputs),
             Routine::Write { access } => write(self, job, access, outputs[0]),
-            Routine::Matmul(ref matmul) => matmul::run(self, job, matmul, operands, &outputs),
+            Routine::Product(ref product) => product::run(self, job, product, operands, &outputs),
             Routine::Reduce(fold, axis) => fold::reduce(self, job, fold, axis, outputs[0]),
             Routine::Scan(fold, axis) => fold::scan(self, job, fold, axis, outputs[0]),
             Routine::Softmax { len, log } => fold::softmax(self, job, len, log, outputs[0]),
+            Routine::Norm(norm) => norm::forward(self, job, norm, operands, outputs[0]),
+            Routine::NormGradient(norm) => norm::gradient(self, job, norm, operands[0], outputs[0]),
+            Routine::MaxPool(ref window) => window::max_pool(self, job, window, &outputs),
+            Routine::Unpool(ref window) => window::unpool(self, job, window, operands[0], outputs[0]),
+            Routine::Attention(ref task) => attention::run(self, task, operands, outputs[0]),
             Routine::Sort { len, ref window } => sort::run(self, job, len, window, outputs[0]),
             Routine::Search { len, per_row, right } => {
                 sort::search(self, job, [len, per_row], right, operands[0], outputs[0])

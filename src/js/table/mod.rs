@@ -6,16 +6,18 @@ mod create;
 mod elementwise;
 mod fft;
 mod files;
+mod functional;
 mod gradients;
+mod layers;
 mod linalg;
-mod networks;
 mod optim;
 mod reduce;
 mod tensor;
+mod windows;
 
 use super::declare::Entry;
 
-const SECTIONS: [&[Entry]; 12] = [
+const SECTIONS: &[&[Entry]] = &[
     tensor::ENTRIES,
     create::ENTRIES,
     elementwise::ENTRIES,
@@ -25,13 +27,15 @@ const SECTIONS: [&[Entry]; 12] = [
     linalg::ENTRIES,
     fft::ENTRIES,
     gradients::ENTRIES,
-    networks::ENTRIES,
+    functional::ENTRIES,
+    windows::ENTRIES,
+    layers::ENTRIES,
     optim::ENTRIES,
     files::ENTRIES,
 ];
 
 pub(super) fn entries() -> impl Iterator<Item = &'static Entry> {
-    SECTIONS.into_iter().flatten()
+    SECTIONS.iter().copied().flatten()
 }
 
 /// The entry at this place in `entries`.

@@ -43,3 +43,32 @@ pub fn one_hot(input: &Tensor, num_classes: usize) -> Result<Tensor> {
         zeros.store_along(input.ndim(), &indices, &zeros.constant(1))
     })
 }
+
+/// The row of `weight` for each index. The row at `padding_idx` gets no gradient.
+pub fn embedding(input: &Tensor, weight: &Tensor, padding_idx: Option<isize>) -> Result<Tensor> {
+    const OP: &str = "embedding";
+    weight.check_rank(OP, "the weight", 2)?;
+    let padding = padding_idx.map(|index| padding_row(OP, index, weight.shape()[0])).transpose()?;
+    named(OP, || {
+        let indices = input.flattened()?;
+        let mut rows = weight.index_select(0, &indices)?;
+        if let Some(padding) = padding {
+            let gradient =
+                move |g: &Tensor, [indices]: [&Tensor; 1]| indices.eq(padding)?.unsqueeze(1)?.choose(0, g);
+            rows = Tensor::new(rows.snapshot()).record(OP).wrt(&rows, [&indices], gradient).finish()?;
+        }
+        rows.reshaped(&[input.shape(), &weight.shape()[1..]].concat())
+    })
+}
+
+/// A padding index, which may count from the end, as one of `rows`.
+pub(crate) fn padding_row(op: &'static str, index: isize, rows: usize) -> Result<isize> {
+    let count = rows as isize;
+    ensure!(
+        (-count..count).contains(&index),
+        Index,
+        op,
+        "the padding index {index} is out of range for {rows} rows"
+    );
+    Ok(index.rem_euclid(count))
+}

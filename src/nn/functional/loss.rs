@@ -1,7 +1,7 @@
-//! Losses.
+//! Losses over classes, and how any loss is reduced.
 
 use crate::error::{Result, ensure, named};
-use crate::ops::{Takes, choices, pointwise};
+use crate::ops::{Takes, choices};
 use crate::{DType, Tensor};
 
 choices! {
@@ -19,7 +19,7 @@ choices! {
 }
 
 impl Reduction {
-    fn apply(self, losses: &Tensor) -> Result<Tensor> {
+    pub(super) fn apply(self, losses: &Tensor) -> Result<Tensor> {
         match self {
             Self::None => Ok(losses.clone()),
             Self::Mean => losses.mean(..),
@@ -45,13 +45,6 @@ impl Default for ClassLoss {
     fn default() -> Self {
         Self { weight: None, ignore_index: -100, reduction: Reduction::default(), label_smoothing: 0.0 }
     }
-}
-
-/// The squared difference between `input` and `target`.
-pub fn mse_loss(input: &Tensor, target: &Tensor, reduction: Reduction) -> Result<Tensor> {
-    pointwise("mse_loss", Takes::Floats, [input.into(), target.into()], |[input, target]| {
-        reduction.apply(&(input - target)?.square()?)
-    })
 }
 
 /// The cross-entropy between logits, with the classes in dimension 1, and labels or class probabilities.

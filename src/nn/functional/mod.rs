@@ -1,11 +1,35 @@
 //! Layers and losses as functions, as in `torch.nn.functional`.
 
 mod activation;
+mod attention;
+mod bands;
+mod convolution;
+mod correlation;
+mod extent;
+mod interpolate;
 mod layers;
 mod loss;
+mod multihead;
+mod norm;
 mod pad;
+mod pool;
+mod quantized;
+mod recurrent;
+mod regression;
+mod softmax;
 
-pub use activation::{Approximate, gelu, log_softmax, relu, softmax};
-pub use layers::{dropout, linear, one_hot};
-pub use loss::{ClassLoss, Reduction, cross_entropy, mse_loss, nll_loss};
-pub use pad::{Pad, PadMode, pad};
+pub use activation::*;
+pub use attention::*;
+pub use convolution::*;
+pub use extent::Extent;
+pub use interpolate::*;
+pub use layers::*;
+pub use loss::*;
+pub use multihead::*;
+pub use norm::*;
+pub use pad::*;
+pub use pool::*;
+pub use quantized::*;
+pub use recurrent::*;
+pub use regression::*;
+pub use softmax::*;

@@ -43,7 +43,7 @@ pub fn pad(input: &Tensor, pad: impl AsRef<[isize]>, Pad { mode, value }: Pad) -
         "{pad:?} is not a pair for each of the last dimensions of {own:?}"
     );
     ensure!(
-        mode == PadMode::Constant || value.is_none_or(|value| value.to_f64() == 0.0),
+        mode == PadMode::Constant || value.is_none_or(|value| value.to_real() == Some(0.0)),
         Argument,
         OP,
         "only the constant mode takes a value"

@@ -1,13 +1,13 @@
 // The product for an `a` of few rows, where a tile would be mostly empty. `lanes` invocations share the
 // depth of four outputs of one row.
 
-var<workgroup> totals: array<vec4f, INVOCATIONS>;
+var<workgroup> totals: array<Quad, INVOCATIONS>;
 
-fn row_quad(first: u32, depth: u32) -> vec4f {
+fn row_quad(first: u32, depth: u32) -> Quad {
     if params.a_along == 1u && depth + 4u <= params.k {
         return a_quad(first + depth);
     }
-    var edge = vec4f();
+    var edge = Quad();
     for (var d = 0u; d < 4u && depth + d < params.k; d++) {
         edge[d] = a(first + (depth + d) * params.a_along);
     }
@@ -16,19 +16,20 @@ fn row_quad(first: u32, depth: u32) -> vec4f {
 
 @compute @workgroup_size(INVOCATIONS)
 fn main(@builtin(workgroup_id) id: vec3u, @builtin(local_invocation_index) local: u32) {
-    let own = share(id, local, params.lanes, params.b_along == 1u);
+    let own = share(id, local, params.lanes, params.b_by_depth == 1u);
     let column_quads = div_ceil(params.n, 4u);
     let column = own.entry % column_quads * 4u;
     let row = own.entry / column_quads % params.m;
     let matrix = own.entry / column_quads / params.m;
     let working = matrix < params.batches * params.parts;
 
-    var total = vec4f();
+    var total = Quad();
     if working {
         let starts = batch_start(matrix % params.batches);
+        let lines = b_lines(starts.y, column);
         let first = matrix / params.batches * params.part_depth;
         for (var depth = first + 4u * own.lane; depth < min(first + params.part_depth, params.k); depth += 4u * params.lanes) {
-            total += block(true, starts, column, depth) * row_quad(starts.x + row * params.a_across, depth);
+            total = add_combination(total, b_block(lines, depth), row_quad(starts.x + row * params.a_across, depth));
         }
     }
     for (var half = params.lanes / 2u; half > 0u; half /= 2u) {
@@ -37,7 +38,7 @@ fn main(@builtin(workgroup_id) id: vec3u, @builtin(local_invocation_index) local
         }
         workgroupBarrier();
         if own.lane < half {
-            total += totals[local + half * own.step];
+            total = quad_add(total, totals[local + half * own.step]);
         }
     }
     if working && own.lane == 0u {

@@ -1,5 +1,8 @@
-// What the matrix kernels share. An operand is seen as lines of length k: the rows of `a`, or the columns
+// What the product kernels share. An operand is seen as lines of length k: the rows of `a`, or the columns
 // of `b`. Strides are in two's complement, so negative ones work through wrapping.
+//
+// Another file says what `b` is. `b_lines` prepares four lines of it, `b_block` reads those as `strided_block`
+// does, and `column_position` tells where a column goes in the output.
 
 // The address of one matrix of the batch, in `a` and in `b`.
 fn batch_start(batch: u32) -> vec2u {
@@ -12,39 +15,39 @@ fn batch_start(batch: u32) -> vec2u {
         + inner * vec2u(params.a_batch2, params.b_batch2);
 }
 
-fn element(of_b: bool, address: u32) -> f32 {
+fn element(of_b: bool, address: u32) -> Real {
     if of_b {
         return b(address);
     }
     return a(address);
 }
 
-fn quad(of_b: bool, address: u32) -> vec4f {
+fn quad(of_b: bool, address: u32) -> Quad {
     if of_b {
         return b_quad(address);
     }
     return a_quad(address);
 }
 
-fn quads(of_b: bool, first: u32, step: u32) -> mat4x4f {
-    return mat4x4f(quad(of_b, first), quad(of_b, first + step), quad(of_b, first + 2u * step), quad(of_b, first + 3u * step));
+fn quads(of_b: bool, first: u32, step: u32) -> Block {
+    return Block(quad(of_b, first), quad(of_b, first + step), quad(of_b, first + 2u * step), quad(of_b, first + 3u * step));
 }
 
-// Four lines from `line` at four depths from `depth`, a depth to a column. It is zero past the edges.
-fn block(of_b: bool, starts: vec2u, line: u32, depth: u32) -> mat4x4f {
+// Four lines from `line` at four depths from `depth`, a quad for each depth. It is zero past the edges.
+fn strided_block(of_b: bool, start: u32, line: u32, depth: u32) -> Block {
     let lines = select(params.m, params.n, of_b);
     let across = select(params.a_across, params.b_across, of_b);
     let along = select(params.a_along, params.b_along, of_b);
-    let first = select(starts.x, starts.y, of_b) + line * across + depth * along;
+    let first = start + line * across + depth * along;
     if line + 4u <= lines && depth + 4u <= params.k {
         if across == 1u {
             return quads(of_b, first, along);
         }
         if along == 1u {
-            return transpose(quads(of_b, first, across));
+            return transposed(quads(of_b, first, across));
         }
     }
-    var edge = mat4x4f();
+    var edge = Block();
     for (var d = 0u; d < 4u && depth + d < params.k; d++) {
         for (var l = 0u; l < 4u && line + l < lines; l++) {
             edge[d][l] = element(of_b, first + l * across + d * along);
@@ -54,9 +57,10 @@ fn block(of_b: bool, starts: vec2u, line: u32, depth: u32) -> mat4x4f {
 }
 
 // Runs the epilogue on one sum. `matrix` counts the batch, and then each further part of a split depth.
-fn deliver(matrix: u32, row: u32, column: u32, sum: f32) {
+fn deliver(matrix: u32, row: u32, column: u32, sum: Real) {
     if row < params.m && column < params.n {
-        let position = matrix * params.m * params.n + row * params.row_step + column * params.column_step;
+        let start = matrix / params.batches * params.len + matrix % params.batches * params.batch_step;
+        let position = start + row * params.row_step + column_position(column);
         store(position, evaluate(position, sum));
     }
 }

@@ -3,20 +3,11 @@
 
 const LARGE = TILE == 128u;
 const QUADS = TILE / 4u;
-// As deep as fits in the 16 KiB that WebGPU guarantees.
-const DEPTH = 2048u / TILE;
+// DEPTH is as much as fits in the 16 KiB that WebGPU guarantees, and this many blocks fill a slice.
+const LOADERS = QUADS * DEPTH / 4u;
 
 // The slice of `a` and then that of `b`, each a depth at a time.
-var<workgroup> slices: array<vec4f, 2u * DEPTH * QUADS>;
-
-fn add_outer(sums: mat4x4f, rows: vec4f, columns: vec4f) -> mat4x4f {
-    return mat4x4f(
-        fma(rows.xxxx, columns, sums[0]),
-        fma(rows.yyyy, columns, sums[1]),
-        fma(rows.zzzz, columns, sums[2]),
-        fma(rows.wwww, columns, sums[3]),
-    );
-}
+var<workgroup> slices: array<Quad, 2u * DEPTH * QUADS>;
 
 @compute @workgroup_size(INVOCATIONS)
 fn main(@builtin(workgroup_id) id: vec3u, @builtin(local_invocation_index) local: u32) {
@@ -29,24 +20,32 @@ fn main(@builtin(workgroup_id) id: vec3u, @builtin(local_invocation_index) local
     let starts = batch_start(matrix % params.batches);
     let first = matrix / params.batches * params.part_depth;
 
-    // Half of the invocations each load a block of `a`, and half of `b`, neighbours along the memory.
+    // Half of the invocations load blocks of `a`, and half of `b`, neighbours along the memory.
     let of_b = local >= INVOCATIONS / 2u;
     let loader = local % (INVOCATIONS / 2u);
-    let by_depth = select(params.a_along, params.b_along, of_b) == 1u;
+    let by_depth = select(params.a_along == 1u, params.b_by_depth == 1u, of_b);
     let load_quad = select(loader % QUADS, loader / (DEPTH / 4u), by_depth);
     let load_depth = 4u * select(loader / QUADS, loader % (DEPTH / 4u), by_depth);
     let slot = (u32(of_b) * DEPTH + load_depth) * QUADS + load_quad;
     let line = select(corner.x, corner.y, of_b) + 4u * load_quad;
+    let lines = b_lines(starts.y, line);
 
     let own = vec2u(local / 16u, local % 16u);
-    var sums = array<mat4x4f, 4>();
+    var sums = array<Block, 4>();
     for (var depth = first; depth < min(first + params.part_depth, params.k); depth += DEPTH) {
-        let loaded = block(of_b, starts, line, depth + load_depth);
+        var loaded: Block;
+        if of_b {
+            loaded = b_block(lines, depth + load_depth);
+        } else {
+            loaded = strided_block(false, starts.x, line, depth + load_depth);
+        }
         workgroupBarrier();
-        slices[slot] = loaded[0];
-        slices[slot + QUADS] = loaded[1];
-        slices[slot + 2u * QUADS] = loaded[2];
-        slices[slot + 3u * QUADS] = loaded[3];
+        if loader < LOADERS {
+            slices[slot] = loaded[0];
+            slices[slot + QUADS] = loaded[1];
+            slices[slot + 2u * QUADS] = loaded[2];
+            slices[slot + 3u * QUADS] = loaded[3];
+        }
         workgroupBarrier();
         for (var d = 0u; d < DEPTH; d++) {
             let at = vec2u(d, DEPTH + d) * QUADS + own;

@@ -6,9 +6,9 @@ fn main(@builtin(workgroup_id) id: vec3u, @builtin(local_invocation_index) local
     if position >= params.len {
         return;
     }
-    var sum = 0.0;
+    var sum = REAL_ZERO;
     for (var part = 0u; part < params.parts; part++) {
-        sum += partials(part * params.len + position);
+        sum = real_add(sum, partials(part * params.len + position));
     }
     store(position, evaluate(position, sum));
 }

@@ -1,0 +1,73 @@
+// The bases of the layers that the binding table declares. Their settings are fields, under the parameters' names.
+
+import { asFunction, type Operation } from '../call.js';
+import { TensorError } from '../error.js';
+import { arrange } from '../signature.js';
+import { Tensor } from '../tensor.js';
+import { Module } from './module.js';
+import { own } from './parameter.js';
+
+/** A constructor's parameters: their names in order, how many are positional, and the defaults of the optional ones. */
+export interface Settings {
+  readonly params: readonly string[];
+  readonly positional: number;
+  readonly defaults: Readonly<Record<string, unknown>>;
+}
+
+function settle(
+  op: Operation,
+  { params, positional, defaults }: Settings,
+  args: unknown[],
+): [string, unknown][] {
+  const given = arrange({ params, needs: 'O'.repeat(positional) }, args);
+  if (typeof given === 'string') throw new TensorError('argument', op.name, given);
+  return params.map((name, index) => {
+    if (given[index] !== undefined) return [name, given[index]];
+    if (!Object.hasOwn(defaults, name)) throw new TensorError('argument', op.name, `${name} is missing`);
+    return [name, defaults[name]];
+  });
+}
+
+/** A function as a module. Its first `inputs` parameters are those of `forward`. */
+export class FunctionModule extends Module {
+  readonly #call: (...args: unknown[]) => Tensor;
+  readonly #op: Operation;
+  readonly #inputs: number;
+
+  protected constructor(op: Operation, inputs: number, settings: Settings, args: unknown[]) {
+    super();
+    [this.#op, this.#call, this.#inputs] = [op, asFunction(op), inputs];
+    for (const [name, value] of settle(op, settings, args)) {
+      if (value instanceof Tensor) this.registerBuffer(name, value);
+      else Object.assign(this, { [name]: value });
+    }
+  }
+
+  protected run(...inputs: Tensor[]): Tensor {
+    const fields = this as Record<string, unknown>;
+    const options = Object.fromEntries(
+      this.#op.params.slice(this.#inputs).map((name) => [name, fields[name]]),
+    );
+    const result = this.#call(...inputs, options);
+    if (!fields.inplace) return result;
+    inputs[0]?.copy_(result);
+    return result;
+  }
+}
+
+/** A layer whose tensors Rust makes. They become fields under PyTorch's names. */
+export class MadeModule extends Module {
+  protected constructor(op: Operation, settings: Settings, args: unknown[]) {
+    super();
+    const chosen = settle(op, settings, args).filter(([name]) => !['bias', 'device', 'dtype'].includes(name));
+    Object.assign(this, Object.fromEntries(chosen), { weight: null, bias: null });
+    for (const [path, tensor] of asFunction<(...args: unknown[]) => [string, Tensor][]>(op)(...args)) {
+      const [first = '', name] = path.split('.');
+      const fields = this as unknown as Record<string, Module>;
+      if (name) fields[first] ??= new Module();
+      if (tensor.requiresGrad)
+        Object.assign(name ? (fields[first] as Module) : this, { [name ?? first]: own(tensor, 'parameter') });
+      else this.registerBuffer(path, own(tensor, 'buffer'));
+    }
+  }
+}

@@ -1,0 +1,133 @@
+//! A plane rearranged so that vectors can slide a window over it.
+//!
+//! It is padded, and each dimension is dealt out into as many *phases* as the stride. The address of a read
+//! is then the sum of one for its tap and one for its place, and neighbouring places are adjacent.
+
+use super::Buffer;
+use super::simd::with_simd;
+use super::vector::Float;
+use super::walk::{fill, gather};
+use crate::Result;
+use crate::kernel::{Slide, Window};
+
+/// The elements after a frame that vectors may read, but that no place needs.
+pub(super) const SLACK: usize = 64;
+
+#[derive(Clone, Copy)]
+struct Side {
+    slide: Slide,
+    /// The phases that some tap reads, and the elements in each.
+    phases: usize,
+    len: usize,
+    phase_step: usize,
+    step: usize,
+}
+
+impl Side {
+    /// The elements of a phase that lie in the input, and where the first of them does.
+    fn inside(self, phase: usize) -> (std::ops::Range<usize>, usize) {
+        let (Slide { input, stride, padding, .. }, phase) = (self.slide, phase as isize);
+        let before = |end: isize| ((end + padding - phase).max(0) as usize).div_ceil(stride).min(self.len);
+        let range = before(0)..before(input as isize);
+        let first = (range.start * stride) as isize + phase - padding;
+        (range, first as usize)
+    }
+}
+
+pub(super) struct Frame {
+    sides: [Side; 3],
+    /// For each run of a row that lies in the input: its address here, its address there, and its length.
+    runs: Vec<[usize; 3]>,
+    pub len: usize,
+}
+
+/// Every sum of one offset from each of three dimensions, in row-major order.
+fn sums(offsets: [Vec<usize>; 3]) -> Vec<usize> {
+    offsets.iter().fold(vec![0], |sums, offsets| {
+        sums.iter().flat_map(|sum| offsets.iter().map(move |offset| sum + offset)).collect()
+    })
+}
+
+impl Frame {
+    pub fn new(window: &Window) -> Self {
+        let mut sides = window.0.map(|slide| {
+            let (phases, len) = (slide.stride.min(slide.span()), slide.reach().div_ceil(slide.stride));
+            Side { slide, phases, len, phase_step: 0, step: 0 }
+        });
+        let mut len = 1;
+        sides.iter_mut().rev().for_each(|side| (side.step, len) = (len, len * side.len));
+        sides.iter_mut().rev().for_each(|side| (side.phase_step, len) = (len, len * side.phases));
+
+        let mut rows = vec![[0, 0]];
+        for side in &sides[..2] {
+            let lines = (0..side.phases).flat_map(|phase| {
+                let (range, first) = side.inside(phase);
+                range
+                    .map(move |at| phase * side.phase_step + at * side.step)
+                    .zip((first..).step_by(side.slide.stride))
+            });
+            let within = |[here, there]: [usize; 2]| {
+                lines.clone().map(move |(to, from)| [here + to, there * side.slide.input + from])
+            };
+            rows = rows.into_iter().flat_map(within).collect();
+        }
+        let [.., last] = sides;
+        let runs = rows.into_iter().flat_map(|[here, there]| {
+            (0..last.phases).map(move |phase| {
+                let (range, first) = last.inside(phase);
+                [
+                    here + phase * last.phase_step + range.start,
+                    (there * last.slide.input).wrapping_add(first),
+                    range.len(),
+                ]
+            })
+        });
+        Self { sides, runs: runs.filter(|&[.., len]| len > 0).collect(), len }
+    }
+
+    /// Whether a plane is its own frame.
+    pub fn is_plain(&self) -> bool {
+        self.sides
+            .iter()
+            .all(|Side { slide, len, .. }| slide.stride == 1 && slide.padding == 0 && *len == slide.input)
+    }
+
+    /// The step from one row of places to the next.
+    pub fn pitch(&self) -> usize {
+        self.sides[1].step
+    }
+
+    /// The address of each tap at the first place.
+    pub fn taps(&self) -> Vec<usize> {
+        sums(self.sides.map(|Side { slide, phase_step, step, .. }| {
+            let reads = (0..slide.taps).map(|tap| tap * slide.dilation);
+            reads.map(|at| at % slide.stride * phase_step + at / slide.stride * step).collect()
+        }))
+    }
+
+    /// What each place adds to that, or with `by_row`, only the first place of each row.
+    pub fn places(&self, by_row: bool) -> Vec<usize> {
+        let mut offsets =
+            self.sides.map(|side| (0..side.slide.places).map(|place| place * side.step).collect());
+        if by_row {
+            offsets[2] = vec![0];
+        }
+        sums(offsets)
+    }
+
+    /// Room for some frames, with `padding` everywhere.
+    pub fn blank<T: Float>(&self, count: usize, padding: T) -> Result<Buffer> {
+        let mut frames =
+            Buffer::for_elements(self.len.saturating_mul(count).saturating_add(SLACK), size_of::<T>())?;
+        fill(frames.elements_mut(), padding);
+        Ok(frames)
+    }
+
+    /// Copies a plane into a frame, and leaves its padding as it is.
+    pub fn hold<T: Float>(&self, plane: &[T], frame: &mut [T]) {
+        let stride = self.sides[2].slide.stride as isize;
+        with_simd!(_simd => for &[here, there, len] in &self.runs {
+            gather(plane, there, stride, &mut frame[here..][..len]);
+        });
+    }
+}

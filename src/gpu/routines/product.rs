@@ -1,0 +1,218 @@
+//! Products: tiled or matrix-vector, with the depth split when the output alone is too little work. A convolution
+//! and a quantised product are the same kernels, with another way to read the right operand.
+
+use std::sync::Arc;
+
+use super::{lanes_for, window};
+use crate::gpu::launch::{Job, Launch};
+use crate::gpu::wgsl::{INVOCATIONS, Mode, Template};
+use crate::gpu::{Buffer, Gpu};
+use crate::kernel::{Builder, Product, Quantized};
+use crate::layout::Layout;
+use crate::{DType, Result};
+
+/// About the workgroups that keep a mid-sized GPU busy.
+const BUSY: usize = 128;
+/// With this few rows or columns, the matrix-vector kernel does better than tiles.
+const THIN: usize = 8;
+/// Parts of a split depth are multiples of this, which is one of every kernel's step.
+const DEPTH_UNIT: usize = 128;
+/// The workgroup memory for a slice of one operand.
+const SLICE_BYTES: usize = 8 << 10;
+
+macro_rules! file {
+    ($name:literal) => {
+        include_str!(concat!("../../../shaders/", $name, ".wgsl"))
+    };
+}
+
+/// The forms of a kernel share a name. Their constants and dtypes tell them apart in the cache.
+fn template(product: &Product, thin: bool) -> &'static Template {
+    macro_rules! forms {
+        ($name:literal, $($operand:literal),+) => {
+            match (thin, product.dtype() == DType::Float64) {
+                (false, false) => forms!(@ $name, "product/tiles", "product/single", $($operand),+),
+                (false, true) => forms!(@ $name, "product/tiles", "product/double", $($operand),+),
+                (true, false) => forms!(@ $name, "product/thin", "product/single", $($operand),+),
+                (true, true) => forms!(@ $name, "product/thin", "product/double", $($operand),+),
+            }
+        };
+        (@ $name:literal, $($part:literal),+) => {
+            &Template { name: $name, files: &[file!("product/common"), $(file!($part)),+], functions: &[] }
+        };
+    }
+    match product {
+        Product::Matmul(_) => forms!("matmul", "product/matrix"),
+        Product::Convolution(_) => forms!("convolution", "window", "product/patches"),
+        Product::Quantized(_) => forms!("quantized", "product/quantized"),
+    }
+}
+
+/// An operand as lines of length k.
+struct Lines<'a> {
+    buffer: &'a Buffer,
+    count: usize,
+    offset: usize,
+    /// Three batch strides, the stride between lines, and the stride along them.
+    strides: [isize; 5],
+}
+
+impl<'a> Lines<'a> {
+    fn new(buffer: &'a Buffer, layout: &Layout, by_column: bool) -> Self {
+        let mut strides = [0; 5];
+        for (slot, (size, stride)) in strides.iter_mut().rev().zip(layout.dims().rev()) {
+            *slot = if size > 1 { stride } else { 0 };
+        }
+        if by_column {
+            strides.swap(3, 4);
+        }
+        Self {
+            buffer,
+            count: layout.shape[layout.rank() - 2 + usize::from(by_column)],
+            offset: layout.offset,
+            strides,
+        }
+    }
+
+    fn bind(
+        &self,
+        launch: Launch<'a>,
+        name: &'static str,
+        dtype: DType,
+        fields: [&'static str; 6],
+    ) -> Launch<'a> {
+        let unit = [3, 4].into_iter().find(|&dim| self.strides[dim] == 1);
+        let aligned = dtype == DType::Float32
+            && unit.is_some()
+            && self.offset.is_multiple_of(4)
+            && (0..5).all(|dim| Some(dim) == unit || self.strides[dim] % 4 == 0);
+        let values = [self.offset].into_iter().chain(self.strides.map(|stride| stride as usize));
+        launch
+            .array(name, self.buffer, dtype, if aligned { Mode::ReadQuads } else { Mode::Read })
+            .params(fields.into_iter().zip(values))
+    }
+}
+
+/// Any product, as matrices.
+struct Matrices<'a> {
+    a: Lines<'a>,
+    b: Lines<'a>,
+    /// The layout of `a`, which has the batch dimensions and the depth.
+    layout: &'a Layout,
+    /// Whether the memory of `b` runs along the depth.
+    by_depth: bool,
+    /// The steps in the output for a matrix, a row and a column.
+    steps: [usize; 3],
+}
+
+impl<'a> Matrices<'a> {
+    fn of(product: &'a Product, operands: &[&'a Buffer]) -> Self {
+        match product {
+            Product::Matmul(task) => {
+                let [_, m, _, n] = task.sizes();
+                let (a, b) =
+                    (Lines::new(operands[0], &task.a, false), Lines::new(operands[1], &task.b, true));
+                let (a, b, steps) =
+                    if n <= THIN && n < m { (b, a, [m * n, 1, n]) } else { (a, b, [m * n, n, 1]) };
+                Self { by_depth: b.strides[4] == 1, a, b, layout: &task.a, steps }
+            }
+            Product::Convolution(task) => {
+                let ([image, group, filter], places) = (task.steps(), task.window.places());
+                let b = Lines::new(operands[1], &task.planes.permute(&[1, 0, 2]), false);
+                let (a, b) =
+                    (Lines::new(operands[0], &task.filters, false), Lines { count: b.count * places, ..b });
+                Self { a, b, layout: &task.filters, by_depth: task.of_filters, steps: [group, filter, image] }
+            }
+            Product::Quantized(Quantized { a: layout, n, .. }) => {
+                let b = Lines { buffer: operands[2], count: *n, offset: 0, strides: [0; 5] };
+                Self {
+                    a: Lines::new(operands[0], layout, false),
+                    b,
+                    layout,
+                    by_depth: false,
+                    steps: [0, *n, 1],
+                }
+            }
+        }
+    }
+}
+
+pub(super) fn run(
+    gpu: &Arc<Gpu>,
+    job: Job,
+    product: &Product,
+    operands: &[&Buffer],
+    outputs: &[&Buffer],
+) -> Result<()> {
+    let (Matrices { a, b, layout, by_depth, steps }, dtype) =
+        (Matrices::of(product, operands), product.dtype());
+    let (batch_shape, k) = (&layout.shape[..layout.rank() - 2], layout.shape[layout.rank() - 1]);
+    let (batches, m, n) = (batch_shape.iter().product::<usize>(), a.count, b.count);
+    let (thin, len) = (m.min(n) <= THIN, batches * m * n);
+    let tiles = |tile: usize| batches * m.div_ceil(tile) * n.div_ceil(tile);
+    let tile = if dtype == DType::Float32 && m.min(n) > 64 && tiles(128) >= BUSY { 128 } else { 64 };
+    // Lanes lie along the depth if memory does, and otherwise leave most of a workgroup to the columns.
+    let entries = batches * m * n.div_ceil(4);
+    let most_lanes = if by_depth { 64 } else { INVOCATIONS / entries.min(32).next_power_of_two() };
+    let lanes =
+        lanes_for(k.div_ceil(4), most_lanes.min((BUSY * 16 * INVOCATIONS / entries).next_power_of_two()));
+    let invocations = if thin { entries * lanes } else { tiles(tile) * INVOCATIONS };
+
+    let least_depth = if thin { lanes * 64 } else { 2 * DEPTH_UNIT };
+    let part_depth = k
+        .div_ceil((BUSY * INVOCATIONS / invocations).clamp(1, k.div_ceil(least_depth)))
+        .next_multiple_of(DEPTH_UNIT);
+    let parts = k.div_ceil(part_depth);
+
+    let multiply = |job: Job, outputs: &[&Buffer]| {
+        let launch = Launch::new(template(product, thin)).real(dtype);
+        let launch = match thin {
+            true => launch.params([("lanes", lanes)]),
+            false => launch.constant("TILE", tile).constant("DEPTH", SLICE_BYTES / dtype.size() / tile),
+        };
+        let launch = match product {
+            Product::Matmul(_) => launch,
+            Product::Convolution(task) => {
+                window::describe(launch, &task.window).params([("channels", task.sizes()[2])])
+            }
+            Product::Quantized(task) => launch
+                .array("integers", operands[1], DType::UInt32, Mode::Read)
+                .constant("BITS", task.bits)
+                .constant("GROUP", Quantized::GROUP),
+        };
+        let launch = a.bind(
+            launch,
+            "a",
+            dtype,
+            ["a_offset", "a_batch0", "a_batch1", "a_batch2", "a_across", "a_along"],
+        );
+        let launch = b.bind(
+            launch,
+            "b",
+            dtype,
+            ["b_offset", "b_batch0", "b_batch1", "b_batch2", "b_across", "b_along"],
+        );
+        launch
+            .expression(job)
+            .results(outputs, Mode::Write)
+            .params(["batch2", "batch1"].into_iter().zip(batch_shape.iter().rev().copied().chain([1, 1])))
+            .params([("batches", batches), ("m", m), ("k", k), ("n", n), ("len", len)])
+            .params(["batch_step", "row_step", "column_step"].into_iter().zip(steps))
+            .params([("b_by_depth", by_depth.into()), ("parts", parts), ("part_depth", part_depth)])
+            .run(gpu, invocations * parts)
+    };
+    if parts == 1 {
+        return multiply(job, outputs);
+    }
+    let partials = gpu.allocate(parts * len, dtype.size())?;
+    let mut builder = Builder::new(&[parts * len]);
+    let bare = builder.product(dtype);
+    multiply(Job { expression: &builder.finish(&[bare]), inputs: &[] }, &[&partials])?;
+    Launch::new(&Template { name: "product_sum", files: &[file!("product/sum")], functions: &[] })
+        .real(dtype)
+        .expression(job)
+        .results(outputs, Mode::Write)
+        .array("partials", &partials, dtype, Mode::Read)
+        .params([("len", len), ("parts", parts)])
+        .run(gpu, len)
+}
