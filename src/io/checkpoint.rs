@@ -2,11 +2,12 @@
 
 use super::reader::{Reader, Stored};
 use super::safetensors::{self, Entry};
-use super::{Load, Metadata, Source, Target, Tensors, save_safetensors_async};
+use super::{Load, Metadata, Source, Target, Tensors, save_safetensors_async, snapshots};
 use crate::error::{Result, ensure, error};
+use crate::nn::Module;
 use crate::optim::Optimizer;
 use crate::optim::lr_scheduler::LrScheduler;
-use crate::{DType, Device, Generator};
+use crate::{DType, Device, Generator, Tensor};
 
 const SAVE: &str = "save_checkpoint";
 const LOAD: &str = "load_checkpoint";
@@ -22,7 +23,7 @@ pub(crate) type States = Vec<(String, Tensors)>;
 /// What a checkpoint holds for the parts that were asked for.
 pub(crate) struct Contents {
     pub states: Vec<Tensors>,
-    pub generator: crate::Tensor,
+    pub generator: Tensor,
     pub metadata: Metadata,
 }
 
@@ -60,14 +61,14 @@ pub(crate) async fn read(present: States, source: Source<'_>, options: Load<'_>)
     check_names(LOAD, &present)?;
     // A new optimiser has no state yet, and will want it beside the model.
     let tensors = present.iter().flat_map(|(_, state)| state.values());
-    let gpu = tensors.map(crate::Tensor::device).find(|device| device.is_gpu());
+    let gpu = tensors.map(Tensor::device).find(|device| device.is_gpu());
     let place = |entry: &Entry| {
         let (part, name) = entry.name.split_once('.')?;
         let (_, state) = present.iter().find(|(own, _)| own == part)?;
         let is_number = entry.stored == Stored::Plain(DType::Float64) && entry.shape.is_empty();
         state
             .get(name)
-            .map(crate::Tensor::device)
+            .map(Tensor::device)
             .or(gpu.filter(|_| name.starts_with("state.") && !is_number))
     };
     Reader::run(LOAD, source, options, async |reader| {
@@ -118,6 +119,7 @@ fn check_version(version: Option<String>) -> Result<()> {
 }
 
 enum Part<'a> {
+    Module(&'a dyn Module),
     Optimizer(&'a mut dyn Optimizer),
     Scheduler(&'a mut dyn LrScheduler),
     Generator(&'a Generator),
@@ -126,6 +128,7 @@ enum Part<'a> {
 impl Part<'_> {
     fn state(&self) -> Result<Tensors> {
         match self {
+            Self::Module(module) => Ok(snapshots(&module.state_dict())),
             Self::Optimizer(optimizer) => optimizer.state_dict(),
             Self::Scheduler(scheduler) => scheduler.state_dict(),
             Self::Generator(generator) => Ok(Tensors::from([("state".into(), generator.get_state()?)])),
@@ -134,6 +137,7 @@ impl Part<'_> {
 
     fn load(&mut self, state: &Tensors) -> Result<()> {
         match self {
+            Self::Module(module) => module.load_state_dict(state),
             Self::Optimizer(optimizer) => optimizer.load_state_dict(state),
             Self::Scheduler(scheduler) => scheduler.load_state_dict(state),
             Self::Generator(generator) => generator
@@ -169,6 +173,11 @@ impl<'a> Checkpoint<'a> {
     fn with(mut self, name: &'a str, part: Part<'a>) -> Self {
         self.0.push((name, part));
         self
+    }
+
+    /// Adds a module's parameters and buffers.
+    pub fn module(self, name: &'a str, module: &'a dyn Module) -> Self {
+        self.with(name, Part::Module(module))
     }
 
     /// Adds an optimiser.

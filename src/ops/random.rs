@@ -47,7 +47,6 @@ impl Generator {
     }
 
     /// A stream of its own that goes on from the same place, and so repeats what this one draws next.
-    #[allow(dead_code)]
     pub(crate) fn fork(&self) -> Self {
         let Stream { seed, drawn } = *self.0.lock();
         Self(Arc::new(Mutex::new(Stream { seed, drawn })))

@@ -133,6 +133,13 @@ impl Optimizer for Groups {
     }
 
     fn step(&mut self) -> Result<()> {
+        if let Some(index) = self.params.iter().position(Tensor::is_retired) {
+            return Err(error!(
+                Argument,
+                self.op,
+                "parameter {index} was replaced when its module moved to another device or dtype; make the optimiser after that"
+            ));
+        }
         let step = |group: &Group| {
             let mut members = group.range.clone();
             members.try_for_each(|index| {

@@ -2,17 +2,20 @@
 //!
 //! A real row of even length is taken as half as many complex numbers, and one pass untangles the result.
 
+mod mirror;
 pub(super) mod plan;
 
-use bytemuck::{Pod, cast_slice, cast_slice_mut};
+use bytemuck::{cast_slice, cast_slice_mut};
 use num_complex::Complex;
 use rustfft::FftNum;
 
 use super::evaluator::Job;
 use super::simd::with_simd;
+use super::vector::Float;
 use super::{Buffer, parallel};
 use crate::kernel::fft::{Fft, Form};
 use crate::{DType, Result};
+use mirror::{reflect, untangle};
 use plan::{Key, Plan};
 
 /// About how many points are transformed at once.
@@ -25,7 +28,7 @@ pub(super) fn run(job: Job, task: &Fft, _: &[&Buffer], outputs: &mut [&mut Buffe
     }
 }
 
-fn rows<T: FftNum + Pod>(job: Job, task: &Fft, output: &mut [T]) -> Result<()> {
+fn rows<T: FftNum + Float>(job: Job, task: &Fft, output: &mut [T]) -> Result<()> {
     let Fft { len, from, to, inverse, .. } = *task;
     let paired = from != Form::Complex && len.is_multiple_of(2);
     let plan = plan::plan::<T>(Key { len: if paired { len / 2 } else { len }, inverse, paired })?;
@@ -78,7 +81,7 @@ fn scale<T: FftNum>(task: &Fft, values: &mut [T]) {
     }
 }
 
-fn from_real<T: FftNum + Pod>(
+fn from_real<T: FftNum + Float>(
     task: &Fft,
     plan: &Plan<T>,
     input: &[T],
@@ -112,7 +115,7 @@ fn from_real<T: FftNum + Pod>(
     }
 }
 
-fn to_real<T: FftNum + Pod>(
+fn to_real<T: FftNum + Float>(
     task: &Fft,
     plan: &Plan<T>,
     input: &[Complex<T>],
@@ -140,25 +143,4 @@ fn to_real<T: FftNum + Pod>(
         plan.fft.process_with_scratch(between, scratch);
         output.iter_mut().zip(between).for_each(|(slot, value)| *slot = value.re * scale);
     }
-}
-
-/// Fills in the rest of a row after its first half.
-fn reflect<T: FftNum>(half: &[Complex<T>], mirror: &mut [Complex<T>]) {
-    let sources = half[1..=mirror.len()].iter().rev();
-    with_simd!(_simd => for (slot, value) in mirror.iter_mut().zip(sources) { *slot = value.conj() });
-}
-
-/// Mixes each number with the conjugate of its mirror image: their sum, plus their difference turned.
-fn untangle<T: FftNum>(
-    row: &[Complex<T>],
-    turns: &[Complex<T>],
-    [even, odd]: [T; 2],
-    output: &mut [Complex<T>],
-) {
-    let len = output.len();
-    let (row, turns) = (&row[..len], &turns[..len]);
-    with_simd!(_simd => for index in 0..len {
-        let (own, mirror) = (row[index], row[len - 1 - index].conj());
-        output[index] = (own + mirror) * even + (own - mirror) * turns[index] * odd;
-    });
 }
