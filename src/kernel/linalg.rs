@@ -30,6 +30,7 @@ pub(crate) enum Task {
     /// them. It goes on until each row is orthogonal to all other rows: of the matrix, or for a `symmetric`
     /// one, of the identity. It gives the two, and two numbers of which the greater counts the sweeps that
     /// had work to do. The identity is left out unless there are `vectors`, which `symmetric` implies.
+    /// Here and below, a symmetric matrix is given by its lower triangle.
     Jacobi { symmetric: bool, vectors: bool },
     /// For the CPU alone. After a spent square matrix come its ascending eigenvalues if it is `symmetric`,
     /// and otherwise its descending singular values, with NaN for a failure. Then come the eigenvectors, or

@@ -1,5 +1,5 @@
-//! Eigenvalues and singular values, with their vectors as rows. faer finds them on the CPU, and Jacobi's
-//! method on a GPU and for many small matrices.
+//! Eigenvalues and singular values, with their vectors as rows. The QR algorithm finds them on the CPU, and
+//! Jacobi's method on a GPU and for many small matrices.
 
 use super::batch::{Batch, block, coordinates, diagonals, greatest, reordered, run, scale_for, sizes};
 use super::householder::qr;
@@ -36,7 +36,7 @@ impl Batch {
     }
 
     /// The values, and two sets of vectors or empty tensors.
-    fn faer(&self, a: &Tensor, symmetric: bool, vectors: bool) -> Result<[Tensor; 3]> {
+    fn directly(&self, a: &Tensor, symmetric: bool, vectors: bool) -> Result<[Tensor; 3]> {
         let [_, values, left, right] = run(Task::Spectrum { symmetric, vectors }, a, None)?;
         Ok([self.unless(&values.select(2, 0)?, &values.isnan()?, diverged)?, left, right])
     }
@@ -44,14 +44,13 @@ impl Batch {
     /// The ascending eigenvalues of the symmetric matrices with these lower triangles, and their `vectors`.
     pub fn eigh(&self, a: &Tensor, vectors: bool) -> Result<(Tensor, Option<Tensor>)> {
         let [row, column] = coordinates(a, &a.shape()[1..]);
-        let symmetric = row.ge(&column)?.choose(a, a.mt()?)?;
-        let (a, scale) = self.normalised(&symmetric)?;
+        let (a, scale) = self.normalised(&row.ge(&column)?.choose(a, 0)?)?;
         let (values, rows) = if suits_jacobi(&a) {
             let (rows, basis) = self.jacobi(&a, true, true)?;
             let (values, order) = (rows * &basis)?.sum(-1)?.sort(-1)?;
             (values, vectors.then(|| reordered(&basis, &order)).transpose()?)
         } else {
-            let [values, rows, _] = self.faer(&a, true, vectors)?;
+            let [values, rows, _] = self.directly(&a, true, vectors)?;
             (values, vectors.then_some(rows))
         };
         Ok(((values * scale)?, rows.map(|rows| &rows * orientation(&rows)?).transpose()?))
@@ -68,7 +67,7 @@ impl Batch {
         let (values, vectors) = match suits_jacobi(&a) {
             true => self.jacobi_svd(&a, u_columns.is_some())?,
             false => self
-                .faer(&a, false, u_columns.is_some())
+                .directly(&a, false, u_columns.is_some())
                 .map(|[values, left, right]| (values, Some([left, right])))?,
         };
         let values = (values * scale)?;

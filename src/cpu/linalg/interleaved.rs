@@ -33,10 +33,11 @@ fn groups<S: Simd, T: Float, V: SimdFloat<S, Element = T>>(simd: S, part: &mut P
             Task::Cholesky => cholesky(zero, a, n),
             Task::Triangular { upper, unit, .. } => {
                 for lane in 0..lanes {
-                    let matrix = part.coefficients(first + lane).expect("the task has them");
+                    let (start, [down, along]) = part.coefficients(first + lane).expect("the task has them");
                     for (row, vectors) in coefficients.chunks_exact_mut(m).enumerate() {
                         for column in if upper { row..m } else { 0..row + 1 } {
-                            vectors[column][lane] = matrix[[row, column]];
+                            vectors[column][lane] = part.operand
+                                [start.wrapping_add_signed(row as isize * down + column as isize * along)];
                         }
                     }
                 }
@@ -224,6 +225,11 @@ fn jacobi<S: Simd, T: Float, V: SimdFloat<S, Element = T>>(
 ) -> V {
     let (one, floor) = (zero + T::one(), T::epsilon() / T::from_f64(16.0));
     set_identity(zero, basis, n);
+    for i in (0..n).filter(|_| symmetric) {
+        for j in 0..i {
+            a[j * n + i] = a[i * n + j];
+        }
+    }
     let (mut sweeps, mut active) = (zero, zero.simd_eq(zero));
     for _ in 0..SWEEPS {
         let mut again = zero.simd_lt(zero);

@@ -2,15 +2,16 @@
 
 mod householder;
 mod interleaved;
+mod rotations;
 mod single;
 mod spectrum;
+mod sweeps;
 
-use ndarray::ArrayView2;
 use smallvec::smallvec;
 
 use super::evaluator::Job;
 use super::vector::Float;
-use super::{Buffer, map, parallel, walk};
+use super::{Buffer, map, parallel};
 use crate::kernel::linalg::{Linalg, Task};
 use crate::{DType, Result};
 
@@ -50,13 +51,12 @@ impl<'a, T> Part<'a, T> {
         })
     }
 
-    /// The coefficients of a triangular system.
-    fn coefficients(&self, index: usize) -> Option<ArrayView2<'a, T>> {
+    /// Where the coefficients of a triangular system start in the operand, and their strides.
+    fn coefficients(&self, index: usize) -> Option<(usize, [isize; 2])> {
         let Task::Triangular { offset, strides: [step, down, along], .. } = self.linalg.task else {
             return None;
         };
-        let start = offset.wrapping_add_signed((self.first + index) as isize * step);
-        Some(walk::matrix(self.operand, start, [self.linalg.rows; 2], [down, along]))
+        Some((offset.wrapping_add_signed((self.first + index) as isize * step), [down, along]))
     }
 }
 

@@ -1,4 +1,4 @@
-//! One matrix at a time, with faer. It runs on one thread, so no result depends on how many there are.
+//! One matrix at a time, with faer, whose own threads are left out so that no result depends on their number.
 
 use bytemuck::cast_slice_mut;
 use faer::dyn_stack::{MemBuffer, MemStack, StackReq};
@@ -8,7 +8,8 @@ use faer::linalg::triangular_solve;
 use faer::traits::RealField;
 use faer::{MatMut, MatRef, Par};
 
-use super::{Part, cut, spectrum};
+use super::spectrum::Spectrum;
+use super::{Part, cut};
 use crate::cpu::Buffer;
 use crate::cpu::vector::Float;
 use crate::cpu::walk::{copy_matrix, matrix};
@@ -21,7 +22,8 @@ pub(super) fn run<T: Float, W: Float + RealField>(mut part: Part<T>) -> Result<(
     let mut worker = Worker::<W>::new(*part.linalg)?;
     let mut wide = Buffer::for_elements(if widens { sizes.iter().sum() } else { 0 }, size_of::<W>())?;
     for index in 0..part.count() {
-        if let Some(coefficients) = part.coefficients(index) {
+        if let Some((start, strides)) = part.coefficients(index) {
+            let coefficients = matrix(part.operand, start, [m, m], strides);
             let target = worker.copy.elements_mut::<W>();
             if widens {
                 target
@@ -35,13 +37,13 @@ pub(super) fn run<T: Float, W: Float + RealField>(mut part: Part<T>) -> Result<(
         let outputs = part.matrix(index);
         if widens {
             convert(outputs[0], wide.elements_mut::<W>());
-            worker.run(cut(wide.elements_mut(), sizes));
+            worker.run(cut(wide.elements_mut(), sizes))?;
             outputs
                 .into_iter()
                 .zip(cut::<W>(wide.elements_mut(), sizes))
                 .for_each(|(output, wide)| convert(wide, output));
         } else {
-            worker.run(outputs.map(|output| cast_slice_mut(output)));
+            worker.run(outputs.map(|output| cast_slice_mut(output)))?;
         }
     }
     Ok(())
@@ -59,7 +61,7 @@ struct Worker<W> {
     copy: Buffer,
     /// A permutation and its inverse.
     order: Vec<u32>,
-    precision: std::marker::PhantomData<W>,
+    spectrum: Option<Spectrum<W>>,
 }
 
 impl<W: Float + RealField> Worker<W> {
@@ -70,7 +72,7 @@ impl<W: Float + RealField> Worker<W> {
             Task::Cholesky => {
                 (llt::cholesky_in_place_scratch::<W>(n, Par::Seq, Default::default()), n * n, 0)
             }
-            Task::Spectrum { symmetric, vectors } => (spectrum::scratch::<W>(n, symmetric, vectors), 0, 0),
+            Task::Spectrum { .. } => (Spectrum::<W>::scratch(n), 0, 0),
             _ => (StackReq::EMPTY, m * m, 0),
         };
         Ok(Self {
@@ -79,11 +81,14 @@ impl<W: Float + RealField> Worker<W> {
                 .map_err(|_| error!(OutOfMemory, "allocate", "no room to work on a matrix of {m} × {n}"))?,
             copy: Buffer::for_elements(copy, size_of::<W>())?,
             order: vec![0; order],
-            precision: std::marker::PhantomData,
+            spectrum: match task {
+                Task::Spectrum { symmetric, vectors } => Some(Spectrum::new(n, symmetric, vectors)?),
+                _ => None,
+            },
         })
     }
 
-    fn run(&mut self, [a, second, third, fourth]: [&mut [W]; 4]) {
+    fn run(&mut self, [a, second, third, fourth]: [&mut [W]; 4]) -> Result<()> {
         let Linalg { task, rows: m, columns: n, .. } = self.linalg;
         match task {
             Task::Lu => third[0] = self.lu(a, second),
@@ -106,11 +111,13 @@ impl<W: Float + RealField> Worker<W> {
                     }
                 }
             }
-            Task::Spectrum { symmetric, .. } => {
-                spectrum::decompose(symmetric, a, second, [third, fourth], MemStack::new(&mut self.stack));
+            Task::Spectrum { .. } => {
+                let spectrum = self.spectrum.as_mut().expect("it was made for this task");
+                spectrum.decompose(a, second, [third, fourth], MemStack::new(&mut self.stack))?;
             }
             Task::Qr { .. } | Task::Jacobi { .. } => unreachable!("they have kernels of their own"),
         }
+        Ok(())
     }
 
     /// Gives the permutation's sign.

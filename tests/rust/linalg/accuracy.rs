@@ -203,20 +203,33 @@ fn tall_correlated_columns_are_kept() -> Result<()> {
     trial.svd(false)
 }
 
+fn at_full_size(dtype: DType, device: &Device) -> Result<()> {
+    ten_thousand(dtype, device)?;
+    let shapes = [(32, 32), (64, 64), (129, 129), (256, 256), (256, 101), (70, 200), (2500, 20)];
+    shapes.into_iter().try_for_each(|(m, n)| factorise(m, n, 99, dtype, device))
+}
+
+#[test]
+#[ignore = "slow"]
+fn the_cpu_is_accurate_at_full_size() -> Result<()> {
+    for dtype in PRECISIONS {
+        (18..130).step_by(3).try_for_each(|n| factorise(n, n, 99, dtype, &Device::cpu()))?;
+        at_full_size(dtype, &Device::cpu())?;
+    }
+    Ok(())
+}
+
 #[test]
 #[ignore = "minutes on a software GPU"]
-fn every_lane_is_accurate_at_full_size() -> Result<()> {
-    for device in [Device::cpu()].iter().chain(gpus().first()) {
-        for dtype in PRECISIONS {
-            ten_thousand(dtype, device)?;
-            for (m, n) in [(32, 32), (64, 64), (129, 129), (256, 256), (256, 101), (70, 200), (2500, 20)] {
-                factorise(m, n, 99, dtype, device)?;
-            }
-        }
-    }
+fn a_gpu_is_accurate_at_full_size_in_float32() -> Result<()> {
+    at_full_size(DType::Float32, &gpus()[0])
+}
+
+#[test]
+#[ignore = "minutes on a software GPU"]
+fn a_gpu_is_accurate_at_full_size_in_float64() -> Result<()> {
     // The second GPU does float64 in software.
-    gpus().iter().skip(1).try_for_each(|device| {
-        ten_thousand(DType::Float64, device)?;
-        factorise(64, 64, 99, DType::Float64, device)
-    })
+    ten_thousand(DType::Float64, &gpus()[1])?;
+    factorise(40, 40, 99, DType::Float64, &gpus()[1])?;
+    at_full_size(DType::Float64, &gpus()[0])
 }

@@ -69,7 +69,7 @@ pub(super) fn run(
         Task::Jacobi { symmetric, vectors } => {
             Teams { count: count * rows * rows, cost: 1, ..teams }.run(1, || {
                 start(template!("linalg/jacobi_start", after "linalg/team"), &["a", "basis", "progress"])
-                    .params([("vectors", vectors.into())])
+                    .params([("symmetric", symmetric.into()), ("vectors", vectors.into())])
             })?;
             jacobi(teams, rows, || {
                 start(template!("linalg/jacobi", after "linalg/team"), &["a", "basis", "progress"])
