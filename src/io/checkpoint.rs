@@ -66,10 +66,7 @@ pub(crate) async fn read(present: States, source: Source<'_>, options: Load<'_>)
         let (part, name) = entry.name.split_once('.')?;
         let (_, state) = present.iter().find(|(own, _)| own == part)?;
         let is_number = entry.stored == Stored::Plain(DType::Float64) && entry.shape.is_empty();
-        state
-            .get(name)
-            .map(Tensor::device)
-            .or(gpu.filter(|_| name.starts_with("state.") && !is_number))
+        state.get(name).map(Tensor::device).or(gpu.filter(|_| name.starts_with("state.") && !is_number))
     };
     Reader::run(LOAD, source, options, async |reader| {
         let mut header = safetensors::header(reader).await?;

@@ -24,6 +24,19 @@ struct Stream {
 }
 
 /// Seeds the global generator, which is otherwise seeded differently on each run.
+///
+/// ```
+/// use tenrec::{Generator, Tensor, manual_seed};
+///
+/// let next = || Tensor::rand([8], ())?.to_vec::<f32>();
+/// manual_seed(11);
+/// let first = next()?;
+/// assert_ne!(next()?, first);
+/// manual_seed(11);
+/// assert_eq!(next()?, first);
+/// assert_eq!(Generator::new(11).rand([8], ())?.to_vec::<f32>()?, first);
+/// # Ok::<(), tenrec::Error>(())
+/// ```
 pub fn manual_seed(seed: u64) {
     Generator::global().manual_seed(seed);
 }

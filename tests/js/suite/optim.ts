@@ -2,7 +2,7 @@ import * as tenrec from 'tenrec';
 import answers from '../../fixtures/optim/answers.json' with { type: 'json' };
 import { cost, holds, near, ok, range, rejects, same, throws } from './support.js';
 
-const { Generator, io, manualSeed, nn, noGrad, rand, randn, scope, tensor, zeros } = tenrec;
+const { Generator, io, manualSeed, nn, rand, randn, scope, tensor, zeros } = tenrec;
 const { lrScheduler, ...optimizers } = tenrec.optim;
 const { Adam, AdamW, RMSprop, SGD } = optimizers;
 
@@ -14,28 +14,24 @@ function schedule(optimizer, [name, ...args]) {
 }
 
 /** A run whose every step depends on the weights, the moments, the schedule and two generators. */
-function run(seed, width = 4) {
+function run(seed) {
   manualSeed(seed);
-  const weight = randn([3, width], { requiresGrad: true });
-  const model = {
-    stateDict: () => ({ weight: weight.detach() }),
-    loadStateDict: (state) => noGrad(() => weight.copy_(state.weight)),
-  };
-  const optimizer = new AdamW([weight], { lr: 0.1 * seed });
+  const model = new nn.Linear(3, 4);
+  const optimizer = new AdamW(model.parameters(), { lr: 0.1 * seed });
   const scheduler = schedule(optimizer, ['SequentialLR', [['LinearLR'], ['CosineAnnealingLR', 9]], [2]]);
   const generator = new Generator(seed);
   const train = (steps) => {
     for (let step = 0; step < steps; step++) {
       optimizer.zeroGrad();
       nn.functional
-        .dropout(randn([2, 3], { generator }).matmul(weight))
+        .dropout(model.forward(randn([2, 3], { generator })))
         .square()
         .sum()
         .backward();
       optimizer.step();
       scheduler.step();
     }
-    return weight.bytes();
+    return model.weight.bytes();
   };
   return { parts: { model, generator, scheduler, optimizer }, train };
 }
@@ -129,6 +125,13 @@ export const optim = {
     }
   },
 
+  async 'a step is refused once the module has replaced its parameters'() {
+    const model = new nn.Linear(1, 1);
+    const optimizer = new SGD(model.parameters());
+    model.to('float16');
+    throws(() => optimizer.step(), 'argument', /parameter 0 was replaced/);
+  },
+
   async 'clipping scales or limits the gradients, and reads nothing back'() {
     const [a, b, unused] = [leaf([0, 0]), leaf([[0]]), leaf([0])];
     [a.grad, b.grad] = [tensor([3, -4]), tensor([[12]])];
@@ -172,7 +175,7 @@ export const optim = {
 
   async 'a checkpoint that cannot be loaded changes nothing'() {
     const other = run(1);
-    other.parts.optimizer = new SGD([leaf([1])]);
+    other.parts.optimizer = new SGD(other.parts.model.parameters());
     const [bytes, plain] = [await io.saveCheckpoint(other.parts), await io.saveSafetensors({})];
     const newer = await io.saveSafetensors({}, { metadata: { tenrec_checkpoint: '2' } });
     const expected = await run(2).train(3);

@@ -1,6 +1,7 @@
 //! Groups, schedules, clipping and checkpoints. The JavaScript suite compares every option with PyTorch.
 
-use tenrec::io::Checkpoint;
+mod checkpoint;
+
 use tenrec::optim::lr_scheduler::{LrScheduler, Schedule, Scheduler};
 use tenrec::optim::{
     AdamW, AdamWOptions, ClipNorm, Optimizer, RmsProp, RmsPropOptions, Sgd, SgdOptions, clip_grad_norm_,
@@ -72,13 +73,4 @@ fn clipping_takes_the_gradients_as_one_vector() -> Result<()> {
         assert_exact(&clip_grad_norm_(&[], 1.0, ClipNorm::default())?, &[0]);
         Ok(())
     })
-}
-
-#[test]
-fn a_checkpoint_refuses_a_name_that_it_could_not_read_back() {
-    let generator = tenrec::Generator::new(0);
-    let twice = Checkpoint::new().generator("a", &generator).generator("a", &generator);
-    assert_fails(twice.save(&mut Vec::new(), None), "argument", "save_checkpoint", "two parts");
-    let dotted = Checkpoint::new().generator("a.b", &generator);
-    assert_fails(dotted.save(&mut Vec::new(), None), "argument", "save_checkpoint", "a dot");
 }
