@@ -33,6 +33,7 @@ pub(super) fn stats() -> Stats {
 
 pub(crate) fn empty_cache() {
     *POOL.lock() = Pool::new();
+    super::fft::plan::forget_plans();
 }
 
 pub(crate) struct Buffer {

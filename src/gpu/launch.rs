@@ -120,7 +120,6 @@ impl<'a> Launch<'a> {
     }
 
     /// Gives the template a function of each name, which returns that number as a `Real`.
-    #[allow(dead_code)]
     pub fn real_params(mut self, params: impl IntoIterator<Item = (&'static str, f64)>) -> Self {
         for (name, value) in params {
             self.shader.real_params.push(name);

@@ -206,7 +206,6 @@ impl Record<'_> {
     }
 
     /// Like `jointly`, with a formula that also gets the tensors in `saved`.
-    #[allow(dead_code)]
     pub fn jointly_saving(
         mut self,
         inputs: &[&Tensor],
@@ -268,12 +267,10 @@ impl Tensor {
     }
 
     /// Notes that a module has replaced this parameter, so that an optimiser that still holds it must fail.
-    #[allow(dead_code)]
     pub(crate) fn retire(&self) {
         self.0.tape.lock().retired = true;
     }
 
-    #[allow(dead_code)]
     pub(crate) fn is_retired(&self) -> bool {
         self.0.tape.lock().retired
     }

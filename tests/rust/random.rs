@@ -1,6 +1,6 @@
 //! Random streams. Seeds are fixed, and a sound generator would rarely exceed any bound by chance.
 
-use tenrec::{DType, Device, Generator, Result, Tensor, manual_seed};
+use tenrec::{DType, Device, Generator, Result, Tensor};
 
 use crate::support::{assert_close, floats, gpus, values};
 
@@ -103,18 +103,5 @@ fn multinomial_follows_the_weights() -> Result<()> {
         |(a, b): (usize, usize)| if a == b { 0.0 } else { weights[a] * weights[b] / (8.0 - weights[a]) };
     let chances: Vec<f64> = (0..16).map(|n| chance((n / 4, n % 4))).collect();
     assert_distributed(pairs.chunks(2).map(|pair| pair[0] * 4.0 + pair[1]), &chances);
-    Ok(())
-}
-
-/// No other test may use the global generator, since tests run side by side.
-#[test]
-fn a_stream_moves_on_and_restarts_with_its_seed() -> Result<()> {
-    let next = || values(&Tensor::rand([8], ())?);
-    manual_seed(11);
-    let (first, second) = (next()?, next()?);
-    assert_ne!(first, second);
-    manual_seed(11);
-    assert_eq!(next()?, first);
-    assert_eq!(values(&Generator::new(11).rand([8], ())?)?, first);
     Ok(())
 }

@@ -32,7 +32,6 @@ pub(super) struct Plan<T> {
 /// From the least recently used.
 static PLANS: Mutex<Vec<(Key, Arc<dyn Any + Send + Sync>)>> = Mutex::new(Vec::new());
 
-#[allow(dead_code)]
 pub(in crate::cpu) fn forget_plans() {
     PLANS.lock().clear();
 }

@@ -71,7 +71,7 @@ fn reread(x: &Tensor, dtype: DType) -> Result<Tensor> {
 type Operation = (&'static str, fn(&[Tensor; 2]) -> Result<Tensor>);
 
 const EXACT: &[Operation] = table! { |[x, y]|
-    x + y, x - y, x * y, x / y, x.sqrt(), x.fmod(y), (x * y)? + x, x - x,
+    x + y, x - y, x * y, x / y, x.sqrt(), x.fmod(y), (x * y)? + x, x.sub(x),
     x.floor(), x.ceil(), x.round(), x.trunc(), x.neg(), x.abs(), x.copysign(y), x.sign()?.add(0.0),
     x.maximum(y)?.add(0.0), x.minimum(y)?.add(0.0), x.eq(y), x.ne(y), x.lt(y), x.le(y), x.isnan(),
     x.argsort(tenrec::Sort::default()),
@@ -94,7 +94,7 @@ fn arithmetic_and_conversions_match_the_cpu_bit_for_bit() -> Result<()> {
             let (actual, expected) = (bits(&operation(&on_gpu)?)?, bits(&operation(&on_cpu)?)?);
             // Only sums and products are left to the device.
             let excused = may_flush(gpu, DType::Float64)
-                && [" + ", " - ", " * ", ".add"].iter().any(|op| name.contains(op));
+                && [" + ", " - ", " * ", ".add", ".sub"].iter().any(|op| name.contains(op));
             let tiny = |at: usize| {
                 let (x, y) = (pairs[0][at], pairs[1][at]);
                 [x, y, x * y, f64::from_bits(expected[at])]
