@@ -17,6 +17,9 @@ export interface Row {
   steps: number;
 }
 
+// `eigh` takes the input plus its transpose, and `inv` the input plus 5 times the identity, both made beforehand.
+// `svd` and `eigh` compute their vectors too, and are compared by their values.
+
 const FOUR_M = 2 ** 22;
 
 /** The batch, its labels, and each layer's weight (outputs × inputs) and bias. */
@@ -42,8 +45,17 @@ export const rows: Row[] = [
   row('sum, 4M', 'sum', [FOUR_M]),
   row('sum over dimension 0, 2048²', 'sumDim0', [2048, 2048]),
   row('softmax, 1024²', 'softmax', [1024, 1024]),
+  row('layer norm, 1024²', 'layerNorm', [1024, 1024], [1024], [1024]),
+  row('conv2d 1×64×56×56, 64 filters 3×3', 'conv2d', [1, 64, 56, 56], [64, 64, 3, 3]),
+  row('complex FFT, 64×4096', 'fft', [64, 4096, 2]),
+  row('SVD 128²', 'svd', [128, 128]),
+  row('eigh 128²', 'eigh', [128, 128]),
+  row('SVD of 1,000 4×4', 'svd', [1000, 4, 4]),
+  row('eigh of 1,000 4×4', 'eigh', [1000, 4, 4]),
+  row('inverse of 1,000 4×4', 'inv', [1000, 4, 4]),
   row('sort, 1M', 'sort', [2 ** 20]),
   { ...row('add of 16, in a chain of 1,000', 'addChain', [16], [16]), steps: 1000 },
   row('add of 16, forced at every call', 'add', [16], [16]),
   { ...row('Adam step, MLP 784-256-10, batch 128', 'adam'), inputs: MLP },
+  { ...row('MiniLM, 128 tokens', 'minilm'), inputs: [{ shape: [1, 128], classes: 30522 }] },
 ];

@@ -28,8 +28,12 @@ for (const simd of ['avx2', 'sse2']) {
     env: { ...onGpu, TENREC_SIMD: simd },
   });
 }
-for (const env of [{ TENREC_DEVICE: 'cpu' }, onGpu])
-  run('cargo', ['run', '--locked', '--example=mnist'], { env });
+// These examples check their own results.
+for (const example of ['mnist', 'pca', 'fractional']) {
+  for (const env of [{ TENREC_DEVICE: 'cpu' }, onGpu])
+    run('cargo', ['run', '--locked', `--example=${example}`], { env });
+}
+for (const example of ['cnn', 'pca', 'fractional', 'embed']) run('npx', ['tsx', `examples/${example}.ts`]);
 
 const files = readdirSync(join(root, 'tests/js')).filter((file) => file.endsWith('.test.ts'));
 run(

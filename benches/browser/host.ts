@@ -3,6 +3,7 @@ import { join } from 'node:path';
 import type { Browser } from 'playwright-core';
 import { createServer } from 'vite';
 import { launchChromium } from '../../scripts/browser.js';
+import { modelsPlugin } from '../../scripts/models.js';
 import { root, run } from '../../scripts/tools.js';
 import { type Defer, type Host, type Runner, SUBJECT } from '../host.js';
 
@@ -16,10 +17,14 @@ const ISOLATION = {
 
 async function serve(withPeers: boolean, threads: number, defer: Defer): Promise<string> {
   const { dependencies } = JSON.parse(readFileSync(join(folder, 'package.json'), 'utf8'));
-  const peers = [...Object.keys(dependencies), '@tensorflow/tfjs-core/dist/register_all_gradients'];
+  const peers = [
+    ...Object.keys(dependencies).filter((name) => name !== 'onnxruntime-web'),
+    '@tensorflow/tfjs-core/dist/register_all_gradients',
+  ];
   const server = await createServer({
     configFile: false,
     root: join(folder, 'browser'),
+    plugins: [modelsPlugin],
     logLevel: 'warn',
     // A dependency that Vite found late would make it reload the page.
     optimizeDeps: { noDiscovery: true, include: withPeers ? peers : [] },
@@ -54,7 +59,7 @@ async function openPage(chromium: Browser, url: string, library: string, threads
 
 /** Each library's wasm backend, in a Chromium page of its own. */
 export const browser: Host = {
-  libraries: [SUBJECT, 'jax-js', 'jax-js-jit', 'tfjs', 'numpy-ts'],
+  libraries: [SUBJECT, 'jax-js', 'jax-js-jit', 'tfjs', 'numpy-ts', 'onnxruntime-web'],
   ratioToEachPeer: false,
   async start(libraries, threads, defer) {
     const withPeers = libraries.some((library) => library !== SUBJECT);

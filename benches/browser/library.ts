@@ -16,8 +16,11 @@ export interface Library<T, Result = T> {
   read(tensor: T | Result): Promise<ArrayLike<number>>;
   free(tensor: T | Result): void;
   /** Sets up a row, untimed, from inputs that it borrows; `undefined` if the library lacks the operation. */
-  prepare(row: Row, inputs: T[]): Call<Result> | undefined;
+  prepare(row: Row, inputs: T[]): Call<Result> | undefined | Promise<Call<Result> | undefined>;
 }
+
+/** Where the page finds a file that the host has downloaded. */
+export const modelUrl = (path: string) => `/models/${path}`;
 
 /** Applies `step` to its own result `steps` times, freeing each intermediate at once. */
 export function chain<T extends { dispose(): void }>(start: T, steps: number, step: (x: T) => T): T {

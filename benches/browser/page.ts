@@ -23,7 +23,7 @@ function createRunner<T>({ upload, force, read, free, prepare }: Library<T>): Ru
       for (const input of inputs) free(input);
       inputs = makeInputs(row).map(upload);
       for (const input of inputs) await force?.(input);
-      prepared = prepare(row, inputs);
+      prepared = await prepare(row, inputs);
       return prepared !== undefined;
     },
     async time(calls) {

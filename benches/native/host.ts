@@ -1,5 +1,6 @@
 import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { modelFile } from '../../examples/models/hub.js';
 import { type Host, type Runner, SUBJECT } from '../host.js';
 import { makeInputs } from '../inputs.js';
 import { type Ask, pythonProgram, rustProgram, scratchFolder, startChild } from './child.js';
@@ -7,13 +8,17 @@ import { type Ask, pythonProgram, rustProgram, scratchFolder, startChild } from 
 /** Drives a child process with one request for each method of `Runner`. */
 function createRunner(ask: Ask, scratch: string): Runner {
   return {
-    prepare(row) {
+    async prepare(row) {
+      const model =
+        row.operation === 'minilm'
+          ? await modelFile('sentence-transformers/all-MiniLM-L6-v2', 'model.safetensors')
+          : null;
       const inputs = makeInputs(row).map(({ shape, values }, i) => {
         const path = join(scratch, `input-${i}`);
         writeFileSync(path, values);
         return { shape, path };
       });
-      return ask({ method: 'prepare', operation: row.operation, steps: row.steps, inputs });
+      return ask({ method: 'prepare', operation: row.operation, steps: row.steps, inputs, model });
     },
     time: (calls) => ask({ method: 'time', calls }),
     async read() {

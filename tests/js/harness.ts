@@ -6,6 +6,7 @@ import { fileURLToPath } from 'node:url';
 import { promisify } from 'node:util';
 import { createServer } from 'vite';
 import { launchChromium } from '../../scripts/browser.js';
+import { modelsPlugin } from '../../scripts/models.js';
 import { casesFor } from './suite/index.js';
 
 /** Serves a folder, given relative to this one, to a new Chromium. */
@@ -13,6 +14,7 @@ export async function serveToChromium(folder) {
   const server = await createServer({
     root: fileURLToPath(new URL(folder, import.meta.url)),
     logLevel: 'error',
+    plugins: [modelsPlugin],
     server: { port: 0, watch: null, hmr: false },
   });
   await server.listen();

@@ -1,4 +1,4 @@
-import { blockUntilReady, defaultDevice, init, nn, numpy as np, tree, valueAndGrad } from '@jax-js/jax';
+import { blockUntilReady, defaultDevice, init, lax, nn, numpy as np, tree, valueAndGrad } from '@jax-js/jax';
 import type { Row } from '../../rows.js';
 import { type Call, type Library, reportCores } from '../library.js';
 
@@ -73,6 +73,11 @@ function addChain([a, b]: np.Array[], steps: number, compile: Compile): Call<np.
   };
 }
 
+function keeping(index: number, results: np.Array[]): np.Array {
+  tree.dispose(results.filter((_, other) => other !== index));
+  return results[index];
+}
+
 /** These consume their arguments, as all of jax-js's functions do. */
 const functions: Record<string, (...inputs: np.Array[]) => np.Array> = {
   matmul: (a, b) => np.matmul(a, b),
@@ -82,6 +87,15 @@ const functions: Record<string, (...inputs: np.Array[]) => np.Array> = {
   sum: (x) => x.sum(),
   sumDim0: (x) => x.sum(0),
   softmax: (x) => nn.softmax(x, -1),
+  layerNorm: (x, weight, bias) => nn.standardize(x, -1, { epsilon: 1e-5 }).mul(weight).add(bias),
+  conv2d: (images, filters) => lax.conv(images, filters, [1, 1], 'SAME'),
+  fft(pairs) {
+    const { real, imag } = np.fft.fft({ real: pairs.ref.slice([], [], 0), imag: pairs.slice([], [], 1) });
+    return np.stack([real, imag], -1);
+  },
+  svd: (x) => keeping(1, np.linalg.svd(x)),
+  eigh: (x) => keeping(0, np.linalg.eigh(x)),
+  inv: (x) => np.linalg.inv(x),
   sort: (x) => np.sort(x),
 };
 
@@ -93,6 +107,8 @@ function prepare(
   if (operation === 'adam') return adam(inputs, compile);
   if (operation === 'addChain') return addChain(inputs, steps, compile);
   if (!(operation in functions)) return undefined;
+  if (operation === 'eigh') inputs[0] = inputs[0].ref.add(np.matrixTranspose(inputs[0]));
+  if (operation === 'inv') inputs[0] = np.eye(inputs[0].shape[1]).mul(5).add(inputs[0]);
   const compiled = compile(functions[operation]);
   return () => compiled(...inputs.map((input) => input.ref));
 }

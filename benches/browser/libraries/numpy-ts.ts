@@ -36,8 +36,43 @@ function softmax(x: np.NDArray): np.NDArray {
   return result;
 }
 
-/** There is no `adam`, as numpy-ts has no gradients. */
+function layerNorm([x, weight, bias]: np.NDArray[]): np.NDArray {
+  const mean = x.mean(1, true) as np.NDArray;
+  const centred = x.subtract(mean);
+  const spread = pipe(
+    centred,
+    (y) => y.multiply(y),
+    (y) => y.mean(1, true) as np.NDArray,
+    (y) => y.add(1e-5),
+    np.sqrt,
+  );
+  const result = pipe(
+    centred,
+    (y) => y.divide(spread),
+    (y) => y.multiply(weight),
+    (y) => y.add(bias),
+  );
+  for (const temporary of [mean, centred, spread]) temporary.dispose();
+  return result;
+}
+
+function complex(pairs: np.NDArray): np.NDArray {
+  const x = np.zeros(pairs.shape.slice(0, -1), 'complex64');
+  (x.data as Float32Array).set(pairs.data as Float32Array);
+  return x;
+}
+
+function keeping(wanted: string, results: object): np.NDArray {
+  for (const [name, result] of Object.entries(results)) if (name !== wanted) result.dispose();
+  return (results as Record<string, np.NDArray>)[wanted];
+}
+
+/** There is no `adam` or `conv2d`, as numpy-ts has no gradients or layers. */
 function prepare({ operation, steps }: Row, inputs: np.NDArray[]): Call<Value> | undefined {
+  if (operation === 'fft') inputs[0] = complex(inputs[0]);
+  if (operation === 'eigh') inputs[0] = inputs[0].add(np.swapaxes(inputs[0], -1, -2));
+  if (operation === 'inv')
+    inputs[0] = inputs[0].add(np.eye(inputs[0].shape[1], undefined, 0, 'float32').multiply(5));
   const [a, b] = inputs;
   const calls: Record<string, Call<Value>> = {
     matmul: () => a.matmul(b),
@@ -48,6 +83,11 @@ function prepare({ operation, steps }: Row, inputs: np.NDArray[]): Call<Value> |
     sum: () => a.sum() as number,
     sumDim0: () => a.sum(0) as np.NDArray,
     softmax: () => softmax(a),
+    layerNorm: () => layerNorm(inputs),
+    fft: () => np.fft.fft(a),
+    svd: () => keeping('s', np.linalg.svd(a)),
+    eigh: () => keeping('w', np.linalg.eigh(a)),
+    inv: () => np.linalg.inv(a),
     sort: () => np.sort(a),
     addChain: () => chain(a, steps, (x) => x.add(b)),
   };

@@ -1,8 +1,20 @@
-import { init, nn, optim, scope, type Tensor, tensor } from '../../../pkg/index.js';
+import { MINILM, MiniLM } from '../../../examples/models/minilm.js';
+import {
+  eye,
+  fft,
+  init,
+  linalg,
+  nn,
+  optim,
+  scope,
+  type Tensor,
+  tensor,
+  viewAsComplex,
+} from '../../../pkg/index.js';
 import type { Row } from '../../rows.js';
-import { type Call, chain, type Library } from '../library.js';
+import { type Call, chain, type Library, modelUrl } from '../library.js';
 
-const { crossEntropy, linear, relu } = nn.functional;
+const { conv2d, crossEntropy, layerNorm, linear, relu } = nn.functional;
 
 function gelu(x: Tensor): Tensor {
   return x.mul(x).mul(x).mul(0.044715).add(x).mul(0.79788456).tanh().add(1).mul(x).mul(0.5);
@@ -22,9 +34,18 @@ function adam([x, classes, ...parameters]: Tensor[]): Call<Tensor> {
     });
 }
 
-function prepare({ operation, steps }: Row, inputs: Tensor[]): Call<Tensor> | undefined {
+async function minilm([classes]: Tensor[]): Promise<Call<Tensor>> {
+  const model = await MiniLM.load(modelUrl(`${MINILM}/model.safetensors`));
+  const [ids, mask] = [classes.long(), classes.ge(0)];
+  return Object.assign(() => model.forward(ids, mask), { dispose: () => model.dispose() });
+}
+
+async function prepare({ operation, steps }: Row, inputs: Tensor[]): Promise<Call<Tensor> | undefined> {
+  if (operation === 'minilm') return minilm(inputs);
   if (operation === 'adam') return adam(inputs);
-  const [a, b] = inputs;
+  const [a, b, c] = inputs;
+  if (operation === 'eigh') await a.add_(a.mT).ready();
+  if (operation === 'inv') await a.add_(eye(a.size(-1)).mul(5)).ready();
   const calls: Record<string, Call<Tensor>> = {
     matmul: () => a.matmul(b),
     matmulTransposed: () => scope(() => a.matmul(b.T)),
@@ -33,6 +54,12 @@ function prepare({ operation, steps }: Row, inputs: Tensor[]): Call<Tensor> | un
     sum: () => a.sum(),
     sumDim0: () => a.sum(0),
     softmax: () => a.softmax(-1),
+    layerNorm: () => layerNorm(a, b.shape, b, c),
+    conv2d: () => conv2d(a, b, { padding: 1 }),
+    fft: () => scope(() => fft.fft(viewAsComplex(a))),
+    svd: () => scope(() => linalg.svd(a)[1]),
+    eigh: () => scope(() => linalg.eigh(a)[0]),
+    inv: () => linalg.inv(a),
     sort: () => scope(() => a.sort()[0]),
     addChain: () => chain(a, steps, (x) => x.add(b)),
   };

@@ -26,9 +26,22 @@ function adam([x, classes, ...initial]: tf.Tensor[]): Call<tf.Tensor> {
   return Object.assign(() => optimizer.minimize(loss, true, parameters) as tf.Scalar, { dispose });
 }
 
-/** There is no `sort`: tfjs has only `topk`. */
+function layerNorm([x, weight, bias]: tf.Tensor[]): tf.Tensor {
+  const centred = tf.sub(x, tf.mean(x, -1, true));
+  const scale = tf.rsqrt(tf.add(tf.mean(tf.square(centred), -1, true), 1e-5));
+  return tf.add(tf.mul(tf.mul(centred, scale), weight), bias);
+}
+
+/** In tfjs's own layout, with the channels last. `read` puts them back. */
+function conv2d([images, filters]: tf.Tensor[]): Call<tf.Tensor> {
+  const own = [tf.transpose(images, [0, 2, 3, 1]), tf.transpose(filters, [2, 3, 1, 0])] as tf.Tensor4D[];
+  return Object.assign(() => tf.conv2d(own[0], own[1], 1, 'same'), { dispose: () => tf.dispose(own) });
+}
+
+/** There is no `sort`, as tfjs has only `topk`, and its wasm backend has no FFT or decompositions. */
 function prepare({ operation, steps }: Row, inputs: tf.Tensor[]): Call<tf.Tensor> | undefined {
   if (operation === 'adam') return adam(inputs);
+  if (operation === 'conv2d') return conv2d(inputs);
   const [a, b] = inputs;
   const calls: Record<string, Call<tf.Tensor>> = {
     matmul: () => tf.matMul(a, b),
@@ -39,6 +52,7 @@ function prepare({ operation, steps }: Row, inputs: tf.Tensor[]): Call<tf.Tensor
     sum: () => tf.sum(a),
     sumDim0: () => tf.sum(a, 0),
     softmax: () => tf.softmax(a),
+    layerNorm: () => tf.tidy(() => layerNorm(inputs)),
     addChain: () => chain(a, steps, (x) => tf.add(x, b)),
   };
   return calls[operation];
@@ -59,7 +73,7 @@ export default async function start(threads: number): Promise<Library<tf.Tensor>
     throw new Error(`tfjs started ${getThreadsCount()} threads, not ${threads}`);
   return {
     upload: ({ values, shape }) => tf.tensor(values, shape),
-    read: (x) => x.data(),
+    read: async (x) => tf.tidy(() => (x.rank === 4 ? tf.transpose(x, [0, 3, 1, 2]) : x).dataSync()),
     free: (x) => x.dispose(),
     prepare,
   };

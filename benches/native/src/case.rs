@@ -12,6 +12,8 @@ pub struct Row {
     pub operation: String,
     pub inputs: Vec<Input>,
     pub steps: usize,
+    /// The weights, for a row that runs a published model.
+    pub model: Option<PathBuf>,
 }
 
 #[derive(Deserialize)]

@@ -2,6 +2,9 @@
 //! with the library named on the command line.
 
 mod case;
+#[path = "../../../examples/minilm/model.rs"]
+#[expect(dead_code, reason = "the row stops before the pooling")]
+mod minilm;
 mod libraries {
     pub mod burn;
     pub mod candle;

@@ -2,6 +2,7 @@
 
 mod blocked;
 pub(super) mod quantized;
+mod small;
 pub(super) mod tile;
 mod vector;
 
@@ -51,6 +52,12 @@ pub(super) fn for_each_product<T: Float>(
 
 pub(super) fn batch<T: Float>(matmul: &Matmul, operands: &[&Buffer], output: &mut [T]) -> Result<()> {
     let [_, m, k, n] = matmul.sizes();
+    if small::suits(matmul) {
+        return parallel::split(output, m * n, output.len().saturating_mul(k), |start, part| {
+            small::multiply(matmul, [0, 1].map(|side| operands[side].elements()), start / (m * n), part);
+            Ok(())
+        });
+    }
     for_each_product(output, [m, k, n], &|index, product, threads, workspace| {
         let mut a = matrix_at(operands[0].elements(), &matmul.a, index);
         let mut b = matrix_at(operands[1].elements(), &matmul.b, index);

@@ -158,9 +158,10 @@ pub(super) fn run(
         lanes_for(k.div_ceil(4), most_lanes.min((BUSY * 16 * INVOCATIONS / entries).next_power_of_two()));
     let invocations = if thin { entries * lanes } else { tiles(tile) * INVOCATIONS };
 
-    let least_depth = if thin { lanes * 64 } else { 2 * DEPTH_UNIT };
+    // A shallower part would save less than the kernel that adds the parts costs.
+    let least_depth = if thin { lanes * 64 } else { 4 * DEPTH_UNIT };
     let part_depth = k
-        .div_ceil((BUSY * INVOCATIONS / invocations).clamp(1, k.div_ceil(least_depth)))
+        .div_ceil((BUSY * INVOCATIONS / invocations).clamp(1, (k / least_depth).max(1)))
         .next_multiple_of(DEPTH_UNIT);
     let parts = k.div_ceil(part_depth);
 

@@ -1,9 +1,11 @@
 use anyhow::Result;
 use burn::module::{Module, Param};
-use burn::nn::Linear;
 use burn::nn::loss::CrossEntropyLossConfig;
+use burn::nn::{LayerNormConfig, Linear};
 use burn::optim::{AdamConfig, GradientsParams};
 use burn::tensor::activation::{relu, softmax};
+use burn::tensor::module::conv2d;
+use burn::tensor::ops::ConvOptions;
 use burn::tensor::{Device, Tensor, TensorData};
 
 use crate::case::{Input, Output, Prepared, Row, case};
@@ -37,6 +39,10 @@ pub fn prepare(row: &Row) -> Prepared {
         "sum" => with(row, |[x]: [Tensor<1>; 1]| x.sum()),
         "sumDim0" => with(row, |[x]: [Tensor<2>; 1]| x.sum_dim(0)),
         "softmax" => with(row, |[x]: [Tensor<2>; 1]| softmax(x, 1)),
+        "layerNorm" => layer_norm(&row.inputs),
+        "conv2d" => with(row, |[x, filters]: [Tensor<4>; 2]| {
+            conv2d(x, filters, None, ConvOptions::new([1, 1], [1, 1], [1, 1], 1))
+        }),
         "sort" => with(row, |[x]: [Tensor<1>; 1]| x.sort(0)),
         "addChain" => with(row, move |[a, b]: [Tensor<1>; 2]| (0..steps).fold(a, |x, _| x + b.clone())),
         "adam" => adam(&row.inputs),
@@ -48,6 +54,17 @@ pub fn prepare(row: &Row) -> Prepared {
 fn gelu(x: Tensor<1>) -> Tensor<1> {
     let inner = (x.clone() * x.clone() * x.clone() * 0.044715 + x.clone()) * 0.79788456;
     (inner.tanh() + 1.0) * x * 0.5
+}
+
+fn layer_norm(inputs: &[Input]) -> Prepared {
+    let device = Device::flex();
+    let (x, mut norm) =
+        (load::<2>(&inputs[0], &device)?, LayerNormConfig::new(inputs[1].shape[0]).init(&device));
+    (norm.gamma, norm.beta) = (
+        Param::from_tensor(load(&inputs[1], &device)?),
+        Some(Param::from_tensor(load(&inputs[2], &device)?)),
+    );
+    case(move || Ok(norm.forward(x.clone())))
 }
 
 #[derive(Module, Debug)]

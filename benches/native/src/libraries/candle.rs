@@ -25,6 +25,8 @@ pub fn prepare(row: &Row) -> Prepared {
         "sum" => case(move || Ok(a.sum_all()?)),
         "sumDim0" => case(move || Ok(a.sum(0)?)),
         "softmax" => case(move || Ok(ops::softmax_last_dim(&a)?)),
+        "layerNorm" => case(move || Ok(ops::layer_norm(&a, &inputs[1], &b, 1e-5)?)),
+        "conv2d" => case(move || Ok(a.conv2d(&b, 1, 1, 1, 1)?)),
         "sort" => case(move || Ok(a.sort_last_dim(true)?.0)),
         "addChain" => case(move || Ok((0..steps).try_fold(a.clone(), |x, _| x.add(&b))?)),
         "adam" => adam(&inputs),

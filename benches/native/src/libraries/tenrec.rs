@@ -1,9 +1,10 @@
-use anyhow::Result;
+use anyhow::{Context, Result};
 use tenrec::nn::functional as F;
 use tenrec::optim::{Adam, AdamOptions, Optimizer};
-use tenrec::{Device, Tensor};
+use tenrec::{DType, Device, Tensor, fft, linalg};
 
 use crate::case::{Input, Output, Prepared, Row, case};
+use crate::minilm::MiniLm;
 
 impl Output for Tensor {
     fn force(&self) -> Result<()> {
@@ -31,6 +32,25 @@ pub fn prepare(row: &Row) -> Prepared {
         "sum" => case(move || Ok(a.sum(..)?)),
         "sumDim0" => case(move || Ok(a.sum(0)?)),
         "softmax" => case(move || Ok(a.softmax(-1)?)),
+        "layerNorm" => case(move || Ok(F::layer_norm(&a, b.shape(), Some(&inputs[1]), Some(&b), 1e-5)?)),
+        "conv2d" => {
+            case(move || Ok(F::conv2d(&a, &b, None, F::Conv { padding: 1.into(), ..Default::default() })?))
+        }
+        "fft" => case(move || Ok(fft::fft(&a.view_as_complex()?, ())?.view_as_real()?)),
+        "svd" => case(move || Ok(linalg::svd(&a, true)?.1)),
+        "eigh" => {
+            a.add_(a.mt()?)?.ready()?;
+            case(move || Ok(linalg::eigh(&a, linalg::Uplo::Lower)?.0))
+        }
+        "inv" => {
+            a.add_(Tensor::eye(a.size(-1)?, a.size(-1)?, ())? * 5)?.ready()?;
+            case(move || Ok(linalg::inv(&a)?))
+        }
+        "minilm" => {
+            let model = MiniLm::load(row.model.as_ref().context("the row has no model")?, &Device::cpu())?;
+            let (ids, mask) = (a.to(DType::Int64)?, a.ge(0)?);
+            case(move || Ok(model.forward(&ids, &mask)?))
+        }
         "sort" => case(move || Ok(a.sort(-1)?.0)),
         "addChain" => case(move || Ok((0..steps).try_fold(a.clone(), |x, _| x.add(&b))?)),
         "adam" => adam(&inputs),
