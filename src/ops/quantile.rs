@@ -107,6 +107,7 @@ fn quantile(x: &Tensor, q: Operand, Quantile { dim, keepdim, interpolation }: Qu
     const OP: &str = "quantile";
     const RANGE: &str = "q must be between 0 and 1";
     ensure!(q.scalar().is_none_or(|q| (0.0..=1.0).contains(&q.to_f64())), Argument, OP, "{RANGE}");
+    q.tensor().map(|q| Takes::Bounds.check(OP, q.dtype())).transpose()?;
     ensure!(x.numel() > 0, Shape, OP, "shape {:?} is empty", x.shape());
     let (given, mut q) = (q.tensor().is_some(), q.for_storing_in(OP, x)?);
     ensure!(q.ndim() <= 1, Shape, OP, "q must be a number or a vector, but has shape {:?}", q.shape());

@@ -26,6 +26,7 @@ const TENSORS = [
   () => tensor([true, false]),
   () => tensor(2, { requiresGrad: true }),
   () => tensor([]),
+  () => tensor([[{ re: 1, im: -1 }]]),
   disposed,
 ];
 const CONSTANTS = [
@@ -75,6 +76,8 @@ const VALUES = [
 function* callables(pick) {
   function* within(prefix, namespace) {
     for (const [name, item] of Object.entries(namespace)) {
+      // Given a string, these would write a file.
+      if (item === tenrec.io) continue;
       if (typeof item !== 'function') yield* within(`${prefix}${name}.`, item);
       else if (!/^[A-Z]/.test(name)) yield [prefix + name, item];
       else if (![TensorError, Tensor, optim.Optimizer].includes(item))
