@@ -74,7 +74,7 @@ fn save(row: u32, at: u32, point: Complex) {
 // Joins four transforms of length `span`, in a butterfly for each job.
 fn stage_of_four(local: u32, span: u32, source: u32) {
     let count = params.radix / 4u;
-    for (var job = local; job < count * params.together; job += INVOCATIONS) {
+    for (var job = local; job < count * params.together; job += LANES) {
         let at = locate(job, count, whole_rows());
         let within = at.y % span;
         let root = within * (params.len / (4u * span));
@@ -99,7 +99,7 @@ fn stage_of_four(local: u32, span: u32, source: u32) {
 fn stage_of(radix: u32, local: u32, span: u32, source: u32) {
     let count = params.radix / radix;
     let joined = radix * span;
-    for (var job = local; job < params.radix * params.together; job += INVOCATIONS) {
+    for (var job = local; job < params.radix * params.together; job += LANES) {
         let at = locate(job, params.radix, whole_rows());
         let first = at.y / joined * span + at.y % span;
         let step = at.y % joined * (params.len / joined);
@@ -114,12 +114,12 @@ fn stage_of(radix: u32, local: u32, span: u32, source: u32) {
     }
 }
 
-@compute @workgroup_size(INVOCATIONS)
+@compute @workgroup_size(LANES)
 fn main(@builtin(workgroup_id) id: vec3u, @builtin(local_invocation_index) local: u32) {
     let first = (params.first_group + group_index(id)) * params.together;
     let points = params.radix * params.together;
     let per_row = params.len / params.radix;
-    for (var job = local; job < points; job += INVOCATIONS) {
+    for (var job = local; job < points; job += LANES) {
         let at = locate(job, params.radix, whole_rows());
         let column = min(first + at.x, params.columns - 1u);
         let root = at.y * (column % params.done) * (per_row / params.done);
@@ -143,7 +143,7 @@ fn main(@builtin(workgroup_id) id: vec3u, @builtin(local_invocation_index) local
     }
     workgroupBarrier();
 
-    for (var job = local; job < points; job += INVOCATIONS) {
+    for (var job = local; job < points; job += LANES) {
         let at = locate(job, params.radix, params.done == 1u);
         let column = first + at.x;
         if column < params.columns {

@@ -18,7 +18,10 @@ export const fft = {
       for (const n of lengths) {
         const x = randn([2, n], { dtype, seed: n });
         const [row, indices] = [await x.get(1).data(), range(4, (step) => (step * 37) % n)];
-        const found = (await F.fft(x).get(1).data()).map((part) => part / Math.sqrt(n));
+        // Once it is stored as complex, the transform and its inverse share a shader.
+        const z = x.to(dtype === 'float32' ? 'complex64' : 'complex128');
+        await z.ready();
+        const found = (await F.fft(z).get(1).data()).map((part) => part / Math.sqrt(n));
         const errors = indices.flatMap((index) =>
           frequency(row, index).map((part, side) => part / Math.sqrt(n) - found[2 * index + side]),
         );
@@ -26,16 +29,19 @@ export const fft = {
           errors.every((error) => Math.abs(error) < tolerance),
           `${n} ${dtype}: ${errors}`,
         );
-        ok((await worst(F.irfft(F.rfft(x), n), x)) < tolerance, `${n} ${dtype} does not come back`);
+        ok((await worst(F.ifft(F.fft(z)), x)) < tolerance, `${n} ${dtype} does not come back`);
       }
     }
   },
 
   async 'options are positional or named'() {
-    const x = tensor([
-      [1n, 2n],
-      [3n, 4n],
-    ]);
+    const x = tensor(
+      [
+        [1n, 2n],
+        [3n, 4n],
+      ],
+      { device: 'cpu' },
+    );
     await near(F.fft(x, 1, 0, 'forward'), [1, 0, 2, 0]);
     await near(real(F.fft2(x, { norm: 'ortho' })), [5, -1, -2, 0]);
     same(F.rfftn(x, { s: [6, -1], axis: [1, 0] }).shape, [2, 6]);

@@ -42,6 +42,9 @@ pub(super) fn run(gpu: &Arc<Gpu>, job: Job, task: &Fft, _: &[&Buffer], outputs: 
         _ => (template!("fft/pass", after "fft/single"), 1 << 14),
     };
 
+    // A browser's software GPU has every invocation clear all the workgroup memory, which outweighs the transform.
+    let lanes = if cfg!(target_family = "wasm") && gpu.info.software { 8 } else { INVOCATIONS };
+
     let roots = gpu.allocate(len, dtype.size())?;
     Launch::new(template!("fft/roots", calls Sin, Cos))
         .real(real)
@@ -67,6 +70,7 @@ pub(super) fn run(gpu: &Arc<Gpu>, job: Job, task: &Fft, _: &[&Buffer], outputs: 
                 .expression(job)
                 .real(real)
                 .constant("BLOCK", block)
+                .constant("LANES", lanes)
                 .array("roots", &roots, dtype, Mode::Read)
                 .array("output", later.as_ref().unwrap_or(outputs[0]), real, Mode::Write)
                 .params([("len", len), ("radix", radix), ("done", done), ("inverse", inverse.into())])
