@@ -1,10 +1,13 @@
 import { markLoaded } from './call.js';
+import { whyNoWebGpu, withWebGpu } from './dawn.js';
 import { renamed, TensorError } from './error.js';
-import { manualSeed } from './generated/functions.js';
+import { deviceInfo as describe, manualSeed } from './generated/functions.js';
 import * as internal from './generated/internal.js';
 import instantiate from './generated/wasm.js';
 import { randomSeed } from './generator.js';
+import { fileSystem, isPath, nodePath } from './io/paths.js';
 import { checkOptions } from './signature.js';
+import type { Device, DeviceInfo } from './types.js';
 
 export interface InitOptions {
   /** `auto`, the default, takes a real GPU if there is one. `gpu` also accepts a software one, and rejects if there is none. */
@@ -24,25 +27,28 @@ const RELAXED_SIMD_PROBE = Uint8Array.of(
 );
 
 /** Bundlers only find the files through these literal forms. */
-function ownUrl(): URL {
-  return WebAssembly.validate(RELAXED_SIMD_PROBE)
+function ownUrl(): string {
+  const { href } = WebAssembly.validate(RELAXED_SIMD_PROBE)
     ? new URL('./tenrec-relaxed.wasm', import.meta.url)
     : new URL('./tenrec.wasm', import.meta.url);
+  // Before version 8, Vite's dev server moves this script to its cache, and leaves the wasm behind.
+  return href.replace(/\/node_modules\/\.vite\/deps\/(?=tenrec[\w-]*\.wasm)/, '/node_modules/tenrec/pkg/');
 }
 
-async function download(url: string | URL): Promise<BufferSource> {
-  // Not an import, which would break builds for browsers.
-  const files = globalThis.process?.getBuiltinModule?.('node:fs/promises');
-  if (files && !/^(https?|data|blob):/.test(`${url}`))
-    return files.readFile(`${url}`.startsWith('file:') ? new URL(url) : url);
+async function download(url: string | URL): Promise<BufferSource | Response> {
+  const files = fileSystem();
+  if (files && isPath(url)) return files.readFile(nodePath(url));
   const response = await fetch(url);
   if (!response.ok) throw new Error(`the server answered ${response.status}`);
-  if (response.headers.get('content-type')?.includes('html'))
-    throw new Error('the server answered with an HTML page');
-  return response.arrayBuffer();
+  const type = response.headers.get('content-type');
+  if (type?.includes('html')) throw new Error('the server answered with an HTML page');
+  // Only with exactly this type can it be compiled as it arrives.
+  return type === 'application/wasm' ? response : response.arrayBuffer();
 }
 
 let loading: Promise<void> | undefined;
+/** How to get a GPU, if the last `init` looked for one in a Node that has no WebGPU. */
+let advice: string | undefined;
 
 async function load(url: string | URL): Promise<void> {
   try {
@@ -71,5 +77,16 @@ export async function init(options?: InitOptions): Promise<void> {
   await loading;
   const automatic = globalThis.process?.env?.TENREC_DEVICE || 'auto';
   const wanted = (device ?? 'auto') === 'auto' ? automatic : (device as string);
-  await internal.init(wanted, limits === 'default').catch((error) => Promise.reject(renamed(error, 'init')));
+  const open = () =>
+    internal.init(wanted, limits === 'default').catch((error) => Promise.reject(renamed(error, 'init')));
+  const lack = wanted === 'auto' ? whyNoWebGpu() : undefined;
+  if (wanted === 'gpu' || (wanted === 'auto' && !lack)) await withWebGpu('init', open);
+  else await open();
+  advice = lack;
 }
+
+/** What a device, by default the default one, is made of, and why it was chosen. */
+export const deviceInfo = ((...args: [Device?]): DeviceInfo => {
+  const info = describe(...args);
+  return advice && info.reason?.startsWith('no GPU') ? { ...info, reason: advice } : info;
+}) as typeof describe;

@@ -2,6 +2,7 @@
 
 import { flatten, isTypedArray, nest, TYPED_ARRAYS } from './arrays.js';
 import { tensor } from './create.js';
+import { withWebGpu } from './dawn.js';
 import { TensorError } from './error.js';
 import { text } from './generated/internal.js';
 import { accessors, methods } from './generated/methods.js';
@@ -69,6 +70,12 @@ const written = {
     checkReceiver('toArray', this);
     const { shape, dtype } = this;
     return nest(await this.data(), shape, dtype);
+  },
+
+  toDevice(this: Tensor, ...args: unknown[]): unknown {
+    const move = () => methods.toDevice.apply(this, args) as Promise<Tensor>;
+    const [device] = args as [{ device?: unknown } | undefined];
+    return (device?.device ?? device) === 'gpu' ? withWebGpu('toDevice', move) : move();
   },
 
   async print(this: Tensor): Promise<void> {

@@ -1,0 +1,132 @@
+import assert from 'node:assert/strict';
+import { mkdirSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { describe, test } from 'node:test';
+import { root, vulkanEnv } from '../../scripts/tools.js';
+import { checkLosses, newProject, output } from './project.js';
+
+const { folder, tarball, files } = await newProject();
+const node = (args, env) => output(folder, [process.execPath, ...args], env);
+const tool = (name, ...args) => output(root, [join(root, 'node_modules/.bin', name), ...args]);
+
+/** The result of an async function's body, in a process that must then exit by itself. */
+async function evaluate(body, env) {
+  const source = `(async () => { ${body} })().then((result) => console.log(JSON.stringify(result)))`;
+  return JSON.parse(await node(['--input-type=commonjs', '-e', source], env));
+}
+
+const started = (body, env) =>
+  evaluate(
+    `const { deviceInfo, init, ones } = await import('tenrec');
+     const failure = (promise) => promise.then(() => null, ({ code, message }) => code + ' ' + message);
+     ${body}`,
+    env,
+  );
+
+test('the package holds its code, types, wasm and papers, and nothing else', () => {
+  const papers = ['CHANGELOG.md', 'LICENSE', 'README.md', 'package.json'];
+  assert.deepEqual(files.filter((file) => !/^pkg\/.*\.(d\.ts|js|wasm)$/.test(file)).sort(), papers);
+});
+
+test('publint finds nothing', async () => {
+  assert.match(await tool('publint', tarball, '--strict'), /All good/);
+});
+
+test('arethetypeswrong finds nothing', () => tool('attw', tarball));
+
+for (const [module, resolution, lib] of [
+  ['nodenext', 'nodenext', 'es2022,dom'],
+  ['preserve', 'bundler', 'es2022,webworker'],
+]) {
+  test(`a wrong option or dtype does not compile, with ${resolution} resolution`, async () => {
+    const options = [
+      `--module`,
+      module,
+      '--moduleResolution',
+      resolution,
+      '--lib',
+      lib,
+      '--target',
+      'es2022',
+    ];
+    const tsc = join(root, 'node_modules/.bin/tsc');
+    assert.equal(await output(folder, [tsc, '--noEmit', '--strict', ...options, 'types.mts']), '');
+  });
+}
+
+test("the README's example runs", async () => {
+  checkLosses((await node(['readme.js'])).trim().split('\n'));
+});
+
+test('CommonJS imports it dynamically', async () => {
+  assert.equal(await started('await init(); return ones([2, 3]).sum().item()'), 6);
+});
+
+test('importing it, as server rendering does, touches nothing', async () => {
+  const body = `const touched = [];
+    const watch = (target, name) => {
+      const value = target[name];
+      Object.defineProperty(target, name, { get: () => (touched.push(name), value), configurable: true });
+    };
+    for (const name of ['window', 'self', 'document', 'navigator', 'fetch', 'Worker', 'setTimeout', 'setInterval'])
+      watch(globalThis, name);
+    for (const name of ['validate', 'compile', 'instantiate', 'Module', 'Memory']) watch(WebAssembly, name);
+    watch(process, 'getBuiltinModule');
+    const before = Reflect.ownKeys(globalThis);
+    const { init } = await import('tenrec');
+    return [typeof init, ...touched, ...Reflect.ownKeys(globalThis).filter((key) => !before.includes(key))]`;
+  assert.deepEqual(await evaluate(body), ['function']);
+});
+
+describe('a GPU in Node', () => {
+  const webgpu = join(folder, 'node_modules/webgpu');
+  const attempts = `await init();
+    return [deviceInfo().reason, await failure(init({ device: 'gpu' })), await failure(ones([1]).toDevice('gpu'))]`;
+
+  /** The checkout has the package under another name, so that its other tests run without it. */
+  function installDawn(context) {
+    symlinkSync(join(root, 'node_modules/dawn'), webgpu);
+    context.after(() => rmSync(webgpu));
+  }
+
+  test('without the webgpu package, it says how to get it', async () => {
+    const advice = 'a GPU in Node needs the webgpu package: npm install webgpu';
+    assert.deepEqual(await started(attempts), [
+      advice,
+      `device init: ${advice}`,
+      `device toDevice: ${advice}`,
+    ]);
+  });
+
+  test('with a broken one, it says why', async (context) => {
+    mkdirSync(webgpu);
+    context.after(() => rmSync(webgpu, { recursive: true }));
+    writeFileSync(join(webgpu, 'index.js'), 'throw new Error("no binary for this platform")');
+    for (const message of await started(attempts)) assert.match(message, /did not load: no binary/);
+  });
+
+  test("the README's example runs on it, and Node exits", async (context) => {
+    installDawn(context);
+    checkLosses((await node(['readme.js'], { ...vulkanEnv(), TENREC_DEVICE: 'gpu' })).trim().split('\n'));
+  });
+
+  test('toDevice opens it, even twice at once, and Node still does not look like a browser', async (context) => {
+    installDawn(context);
+    const body = `await init({ device: 'cpu' });
+      const before = typeof navigator;
+      const [x, y] = await Promise.all([ones([2]).toDevice('gpu'), ones([2]).toDevice('gpu')]);
+      const traces = [typeof Window, typeof globalThis.navigator?.gpu, typeof navigator === before];
+      return [x.device, await x.add(y).sum().item(), ...traces]`;
+    assert.deepEqual(await started(body, vulkanEnv()), ['gpu', 4, 'undefined', 'undefined', true]);
+  });
+
+  test('auto takes it unless it is a software one', async (context) => {
+    installDawn(context);
+    const body = `await init();
+      const { device } = deviceInfo();
+      await init({ device: 'gpu' });
+      return [device, deviceInfo().adapter.software]`;
+    const [device, software] = await started(body, vulkanEnv());
+    assert.equal(device, software ? 'cpu' : 'gpu');
+  });
+});
