@@ -109,7 +109,8 @@ function prepare(
   if (!(operation in functions)) return undefined;
   if (operation === 'eigh') inputs[0] = inputs[0].ref.add(np.matrixTranspose(inputs[0]));
   if (operation === 'inv') inputs[0] = np.eye(inputs[0].shape[1]).mul(5).add(inputs[0]);
-  const compiled = compile(functions[operation]);
+  // `jit` cannot compile `inv`.
+  const compiled = operation === 'inv' ? functions.inv : compile(functions[operation]);
   return () => compiled(...inputs.map((input) => input.ref));
 }
 

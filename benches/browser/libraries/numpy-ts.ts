@@ -104,7 +104,7 @@ export default async function start(): Promise<Library<np.NDArray, Value>> {
       (x.data as Float32Array).set(values);
       return x;
     },
-    read: async (x) => (typeof x === 'number' ? [x] : (x.flatten().data as Float32Array)),
+    read: async (x) => (typeof x === 'number' ? [x] : (np.ravel(x).data as Float32Array)),
     free(x) {
       if (typeof x !== 'number') x.dispose();
     },
