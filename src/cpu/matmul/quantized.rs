@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use fearless_simd::prelude::*;
-use ndarray::{ArrayView2, ArrayViewMut2};
+use ndarray::ArrayView1;
 
 use super::{Panels, for_each_product, matrix_at, multiply_panels, rows_of, share};
 use crate::Result;
@@ -16,6 +16,8 @@ use crate::kernel::maths::Real;
 const GROUP: usize = Quantized::GROUP;
 /// Up to this many rows, it costs less to stream the weights for each than to pack them.
 const FEW_ROWS: usize = 2;
+/// The columns whose sums stay in L1 meanwhile.
+const STRETCH: usize = 4096;
 
 struct Weights<'a> {
     words: &'a [i32],
@@ -31,11 +33,16 @@ pub(in crate::cpu) fn run(task: &Quantized, operands: &[&Buffer], output: &mut [
         if a.nrows() > FEW_ROWS {
             return multiply_panels(a, &weights, rows_of(product, n), threads, workspace);
         }
-        share(a, rows_of(product, n), threads, workspace, &|a, first, c, _| {
-            with_simd!(simd => match bits {
-                8 => weights.stream::<_, 8>(simd, a, first, c),
-                _ => weights.stream::<_, 4>(simd, a, first, c),
-            });
+        share(a, rows_of(product, n), threads, workspace, &|a, first, mut c, _| {
+            for (vector, row) in a.outer_iter().zip(c.outer_iter_mut()) {
+                let stretches = row.into_slice().expect("rows of the product are contiguous").chunks_mut(STRETCH);
+                for (output, first) in stretches.zip((first..).step_by(STRETCH)) {
+                    with_simd!(simd => match bits {
+                        8 => weights.stream::<_, 8>(simd, vector, first, output),
+                        _ => weights.stream::<_, 4>(simd, vector, first, output),
+                    });
+                }
+            }
             Ok(())
         })
     })
@@ -84,51 +91,39 @@ impl Weights<'_> {
         }
     }
 
-    /// Adds a group of rows of the weights at a time to each row of `c`, which starts at column `first`.
+    /// Sets `output`, which starts at column `first`, to `vector` times the weights. It reads them a row of words at a
+    /// time, since memory is slow to follow the several streams of a whole group.
     #[inline(always)]
-    fn stream<S: Simd, const BITS: usize>(
-        &self,
-        simd: S,
-        a: ArrayView2<f32>,
-        first: usize,
-        mut c: ArrayViewMut2<f32>,
-    ) {
+    fn stream<S: Simd, const BITS: usize>(&self, simd: S, vector: ArrayView1<f32>, first: usize, output: &mut [f32]) {
         let (lanes, zero, per_word) = (Lanes::<S, f32>::LEN, Lanes::splat(simd, 0.0), 32 / BITS);
-        let columns = c.ncols();
-        for (vector, output) in a.outer_iter().zip(c.outer_iter_mut()) {
-            let output = output.into_slice().expect("rows of the product are contiguous");
-            output.fill(0.0);
-            let (body, rest) = output.split_at_mut(columns / (4 * lanes) * (4 * lanes));
-            for (group, top) in (0..vector.len()).step_by(GROUP).enumerate() {
-                let mut factors = [zero; GROUP];
-                for (factor, row) in factors.iter_mut().zip(top..vector.len()) {
-                    *factor = Lanes::splat(simd, vector[row]);
-                }
-                let words = &self.words[group * BITS * self.n..][..BITS * self.n];
-                let scales = &self.scales[group * self.n + first..][..columns];
-                for (targets, column) in body.chunks_exact_mut(4 * lanes).zip((0..).step_by(4 * lanes)) {
-                    let mut sums = [zero; 4];
-                    for (line, factors) in factors.chunks_exact(per_word).enumerate() {
-                        let words = &words[line * self.n + first + column..][..4 * lanes];
-                        for (part, sum) in sums.iter_mut().enumerate() {
-                            let words = &words[part * lanes..][..lanes];
-                            for (index, &factor) in factors.iter().enumerate() {
-                                *sum = field(simd, words, index, BITS).mul_add(factor, *sum);
-                            }
-                        }
+        let (body, rest) = output.split_at_mut(output.len() / (2 * lanes) * (2 * lanes));
+        let sums = &mut [0.0; STRETCH][..body.len()];
+        body.fill(0.0);
+        for (line, top) in (0..vector.len()).step_by(per_word).enumerate() {
+            let mut factors = [zero; 8];
+            for (factor, row) in factors[..per_word].iter_mut().zip(top..vector.len()) {
+                *factor = Lanes::splat(simd, vector[row]);
+            }
+            let words = self.words[line * self.n + first..].chunks_exact(2 * lanes);
+            for (sums, words) in sums.chunks_exact_mut(2 * lanes).zip(words) {
+                for part in [0, lanes] {
+                    let mut sum = Lanes::load(simd, &sums[part..]);
+                    for (index, &factor) in factors[..per_word].iter().enumerate() {
+                        sum = field(simd, &words[part..][..lanes], index, BITS).mul_add(factor, sum);
                     }
-                    let scales = &scales[column..][..4 * lanes];
-                    for (part, sum) in sums.into_iter().enumerate() {
-                        let target = &mut targets[part * lanes..];
-                        sum.mul_add(Lanes::load(simd, &scales[part * lanes..]), Lanes::load(simd, target))
-                            .store(target);
-                    }
+                    sum.store(&mut sums[part..]);
                 }
             }
-            for (target, column) in rest.iter_mut().zip(first + body.len()..) {
-                *target =
-                    vector.iter().enumerate().map(|(row, factor)| factor * self.weight(row, column)).sum();
+            if (line + 1) % BITS == 0 || top + per_word >= vector.len() {
+                let scales = self.scales[top / GROUP * self.n + first..].chunks_exact(lanes);
+                for ((target, sums), scales) in body.chunks_exact_mut(lanes).zip(sums.chunks_exact_mut(lanes)).zip(scales) {
+                    Lanes::load(simd, sums).mul_add(Lanes::load(simd, scales), Lanes::load(simd, target)).store(target);
+                    zero.store(sums);
+                }
             }
+        }
+        for (target, column) in rest.iter_mut().zip(first + body.len()..) {
+            *target = vector.iter().enumerate().map(|(row, factor)| factor * self.weight(row, column)).sum();
         }
     }
 }
