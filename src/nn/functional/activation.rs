@@ -147,7 +147,9 @@ pub fn relu6(input: &Tensor) -> Result<Tensor> {
 
 /// A straight line from 0 at -3 to 1 at 3, and level beyond.
 pub fn hardsigmoid(input: &Tensor) -> Result<Tensor> {
-    activation("hardsigmoid", input, |x| (x + 3)?.clamp(0, 6)? / 6, |g, x| x.abs()?.lt(3)?.choose(g / 6, 0))
+    // PyTorch's slope is a float32 in every precision.
+    const SLOPE: f64 = (1f32 / 6.0) as f64;
+    activation("hardsigmoid", input, |x| (x + 3)?.clamp(0, 6)? / 6, |g, x| x.abs()?.lt(3)?.choose(g * SLOPE, 0))
 }
 
 /// `input` times its `hardsigmoid`.

@@ -28,6 +28,12 @@ impl Reduction {
     }
 }
 
+/// Real weights in the dtype of `x`.
+pub(super) fn weights_for(x: &Tensor, weights: &Tensor) -> Result<Tensor> {
+    Takes::Bounds.check("weight", weights.dtype())?;
+    weights.to(x.dtype())
+}
+
 /// The options of [`cross_entropy`] and [`nll_loss`].
 #[derive(Clone, Debug)]
 pub struct ClassLoss {
@@ -80,7 +86,7 @@ fn class_loss(op: &'static str, log_p: &Tensor, target: &Tensor, options: ClassL
             "weights of shape {:?} do not match {classes} classes",
             weight.shape()
         );
-        weight.to(log_p.dtype())?.lying_along(dim, shape.len())
+        weights_for(log_p, &weight)?.lying_along(dim, shape.len())
     });
     let weight = weight.transpose()?;
     let weighted = weight.as_ref().map_or_else(|| Ok(log_p.clone()), |weight| log_p * weight)?;

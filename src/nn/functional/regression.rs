@@ -1,6 +1,7 @@
 //! Losses between an input and a target of its shape.
 
 use super::Reduction;
+use super::loss::weights_for;
 use crate::error::{Result, ensure};
 use crate::ops::{Takes, choices, pointwise};
 use crate::{Tensor, no_grad};
@@ -60,7 +61,7 @@ fn binary(
     pointwise(op, Takes::Floats, [input.into(), target.into()], |[x, target]| {
         let weighted = weight
             .iter()
-            .try_fold(loss(x, target)?, |losses, weight| losses * weight.to(x.dtype())?.broadcast_to(own));
+            .try_fold(loss(x, target)?, |losses, weight| losses * weights_for(x, weight)?.broadcast_to(own));
         reduction.apply(&weighted?)
     })
 }
@@ -104,7 +105,7 @@ pub fn binary_cross_entropy_with_logits(
 ) -> Result<Tensor> {
     binary("binary_cross_entropy_with_logits", [input, target], weight, reduction, &|x, target| {
         let weigh = |log: Tensor, weight: &Tensor| {
-            log * (((weight.to(x.dtype())?.broadcast_to(x.shape())? - 1)? * target)? + 1)
+            log * (((weights_for(x, weight)?.broadcast_to(x.shape())? - 1)? * target)? + 1)
         };
         (1 - target)? * x - pos_weight.into_iter().try_fold(super::logsigmoid(x)?, weigh)?
     })
