@@ -1,9 +1,9 @@
-//! Products with weights of a few bits, which become floats only in registers or in a cached panel.
+//! Products with weights of a few bits, which are widened only in registers or in a cached panel.
 
 use std::ops::Range;
 
 use fearless_simd::prelude::*;
-use ndarray::ArrayView1;
+use ndarray::{ArrayView1, Axis};
 
 use super::{Panels, for_each_product, matrix_at, multiply_panels, rows_of, share};
 use crate::Result;
@@ -17,7 +17,8 @@ const GROUP: usize = Quantized::GROUP;
 /// Up to this many rows, it costs less to stream the weights for each than to pack them.
 const FEW_ROWS: usize = 2;
 /// The columns whose sums stay in L1 meanwhile.
-const STRETCH: usize = 4096;
+const STRETCH: usize = 3072;
+const DIGIT_BITS: u32 = 15;
 
 struct Weights<'a> {
     words: &'a [i32],
@@ -35,7 +36,8 @@ pub(in crate::cpu) fn run(task: &Quantized, operands: &[&Buffer], output: &mut [
         }
         share(a, rows_of(product, n), threads, workspace, &|a, first, mut c, _| {
             for (vector, row) in a.outer_iter().zip(c.outer_iter_mut()) {
-                let stretches = row.into_slice().expect("rows of the product are contiguous").chunks_mut(STRETCH);
+                let stretches =
+                    row.into_slice().expect("rows of the product are contiguous").chunks_mut(STRETCH);
                 for (output, first) in stretches.zip((first..).step_by(STRETCH)) {
                     with_simd!(simd => match bits {
                         8 => weights.stream::<_, 8>(simd, vector, first, output),
@@ -91,41 +93,83 @@ impl Weights<'_> {
         }
     }
 
-    /// Sets `output`, which starts at column `first`, to `vector` times the weights. It reads them a row of words at a
-    /// time, since memory is slow to follow the several streams of a whole group.
+    /// Sets `output`, which starts at column `first`, to `vector` times the weights. Each group is summed in integers,
+    /// which takes half the instructions of making each weight a float. It reads two rows of words at a time, since
+    /// memory is slow to follow the several streams of a whole group.
     #[inline(always)]
-    fn stream<S: Simd, const BITS: usize>(&self, simd: S, vector: ArrayView1<f32>, first: usize, output: &mut [f32]) {
-        let (lanes, zero, per_word) = (Lanes::<S, f32>::LEN, Lanes::splat(simd, 0.0), 32 / BITS);
-        let (body, rest) = output.split_at_mut(output.len() / (2 * lanes) * (2 * lanes));
-        let sums = &mut [0.0; STRETCH][..body.len()];
+    fn stream<S: Simd, const BITS: usize>(
+        &self,
+        simd: S,
+        vector: ArrayView1<f32>,
+        first: usize,
+        output: &mut [f32],
+    ) {
+        let (lanes, zero, fields) = (Lanes::<S, f32>::LEN, S::i32s::splat(simd, 0), 16 / BITS);
+        let (body, rest) = output.split_at_mut(output.len() / lanes * lanes);
+        let sums = &mut [0; 2 * STRETCH][..2 * body.len()];
         body.fill(0.0);
-        for (line, top) in (0..vector.len()).step_by(per_word).enumerate() {
-            let mut factors = [zero; 8];
-            for (factor, row) in factors[..per_word].iter_mut().zip(top..vector.len()) {
-                *factor = Lanes::splat(simd, vector[row]);
-            }
-            let words = self.words[line * self.n + first..].chunks_exact(2 * lanes);
-            for (sums, words) in sums.chunks_exact_mut(2 * lanes).zip(words) {
-                for part in [0, lanes] {
-                    let mut sum = Lanes::load(simd, &sums[part..]);
-                    for (index, &factor) in factors[..per_word].iter().enumerate() {
-                        sum = field(simd, &words[part..][..lanes], index, BITS).mul_add(factor, sum);
+        for (group, values) in vector.axis_chunks_iter(Axis(0), GROUP).enumerate() {
+            let (unit, digits) = fixed_point(values);
+            for line in (0..BITS).step_by(2) {
+                // Each half of a word meets the digits of its own inputs.
+                let mut factors = [[[zero.bitcast::<S::i16s>(); 2]; 4]; 2];
+                for (index, field, digit) in (0..4 * fields).map(|n| (n / 2 / fields, n / 2 % fields, n % 2))
+                {
+                    let [low, high] =
+                        [0, fields].map(|half| digits[(line + index) * 2 * fields + half + field][digit]);
+                    factors[index][field][digit] =
+                        S::i32s::splat(simd, high << 16 | (low & 0xffff)).bitcast();
+                }
+                let [upper, lower] = [0, 1].map(|index| {
+                    self.words[(group * BITS + line + index) * self.n + first..].chunks_exact(lanes)
+                });
+                for ((sums, upper), lower) in sums.chunks_exact_mut(2 * lanes).zip(upper).zip(lower) {
+                    let (coarse, fine) = sums.split_at_mut(lanes);
+                    let mut totals = [S::i32s::from_slice(simd, coarse), S::i32s::from_slice(simd, fine)];
+                    for (words, factors) in [(upper, &factors[0]), (lower, &factors[1])] {
+                        let halves = S::i32s::from_slice(simd, words).bitcast::<S::i16s>();
+                        for (field, factors) in factors[..fields].iter().enumerate() {
+                            let integers = (halves << (16 - BITS * (field + 1)) as u32) >> (16 - BITS) as u32;
+                            totals[0] += integers.pairwise_dot_product(factors[0]);
+                            totals[1] += integers.pairwise_dot_product(factors[1]);
+                        }
                     }
-                    sum.store(&mut sums[part..]);
+                    totals[0].store_slice(coarse);
+                    totals[1].store_slice(fine);
                 }
             }
-            if (line + 1) % BITS == 0 || top + per_word >= vector.len() {
-                let scales = self.scales[top / GROUP * self.n + first..].chunks_exact(lanes);
-                for ((target, sums), scales) in body.chunks_exact_mut(lanes).zip(sums.chunks_exact_mut(lanes)).zip(scales) {
-                    Lanes::load(simd, sums).mul_add(Lanes::load(simd, scales), Lanes::load(simd, target)).store(target);
-                    zero.store(sums);
-                }
+            let (unit, step) =
+                (Lanes::splat(simd, unit), Lanes::splat(simd, unit / (1 << DIGIT_BITS) as f32));
+            let scales = self.scales[group * self.n + first..].chunks_exact(lanes);
+            for ((target, sums), scales) in
+                body.chunks_exact_mut(lanes).zip(sums.chunks_exact_mut(2 * lanes)).zip(scales)
+            {
+                let (coarse, fine) = sums.split_at_mut(lanes);
+                let fraction = step.with(S::i32s::from_slice(simd, fine).to_float()) * step;
+                let sum = unit.with(S::i32s::from_slice(simd, coarse).to_float()).mul_add(unit, fraction);
+                sum.mul_add(Lanes::load(simd, scales), Lanes::load(simd, target)).store(target);
+                zero.store_slice(coarse);
+                zero.store_slice(fine);
             }
         }
         for (target, column) in rest.iter_mut().zip(first + body.len()..) {
             *target = vector.iter().enumerate().map(|(row, factor)| factor * self.weight(row, column)).sum();
         }
     }
+}
+
+/// A group of values as two signed digits each, and what one of the first digit stands for. Together they have 29 bits
+/// below the largest value, which is more than a float32 sum would keep.
+fn fixed_point(values: ArrayView1<f32>) -> (f32, [[i32; 2]; GROUP]) {
+    // By their bits, NaN is the largest.
+    let largest = f32::from_bits(values.iter().map(|value| value.abs().to_bits()).max().unwrap_or(0));
+    let (unit, mut digits) = (largest / (1 << (DIGIT_BITS - 1)) as f32, [[0; 2]; GROUP]);
+    let factor = if unit >= f32::MIN_POSITIVE { f64::from(1 << DIGIT_BITS) / f64::from(unit) } else { 0.0 };
+    for (digits, &value) in digits.iter_mut().zip(values) {
+        let whole = (f64::from(value) * factor) as i32;
+        *digits = [whole >> DIGIT_BITS, whole & ((1 << DIGIT_BITS) - 1)];
+    }
+    (unit, digits)
 }
 
 impl Panels<f32> for Weights<'_> {

@@ -149,7 +149,12 @@ pub fn relu6(input: &Tensor) -> Result<Tensor> {
 pub fn hardsigmoid(input: &Tensor) -> Result<Tensor> {
     // PyTorch's slope is a float32 in every precision.
     const SLOPE: f64 = (1f32 / 6.0) as f64;
-    activation("hardsigmoid", input, |x| (x + 3)?.clamp(0, 6)? / 6, |g, x| x.abs()?.lt(3)?.choose(g * SLOPE, 0))
+    activation(
+        "hardsigmoid",
+        input,
+        |x| (x + 3)?.clamp(0, 6)? / 6,
+        |g, x| x.abs()?.lt(3)?.choose(g * SLOPE, 0),
+    )
 }
 
 /// `input` times its `hardsigmoid`.
