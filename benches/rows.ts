@@ -58,4 +58,6 @@ export const rows: Row[] = [
   row('add of 16, forced at every call', 'add', [16], [16]),
   { ...row('Adam step, MLP 784-256-10, batch 128', 'adam'), inputs: MLP },
   { ...row('MiniLM, 128 tokens', 'minilm'), inputs: [{ shape: [1, 128], classes: 30522 }] },
+  row('distilgpt2, the 101st token', 'gpt2'),
+  row('distilgpt2 in int8, the 101st token', 'gpt2Int8'),
 ];

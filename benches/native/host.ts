@@ -9,6 +9,8 @@ import { type Ask, pythonProgram, rustProgram, scratchFolder, startChild } from 
 function createRunner(ask: Ask, scratch: string): Runner {
   return {
     async prepare(row) {
+      // A row with no inputs is a model that only the browser's tenrec runs.
+      if (row.inputs.length === 0) return false;
       const model =
         row.operation === 'minilm'
           ? await modelFile('sentence-transformers/all-MiniLM-L6-v2', 'model.safetensors')

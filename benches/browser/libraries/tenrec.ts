@@ -1,3 +1,4 @@
+import { DISTILGPT2, Gpt2 } from '../../../examples/models/gpt2.js';
 import { MINILM, MiniLM } from '../../../examples/models/minilm.js';
 import {
   eye,
@@ -40,7 +41,15 @@ async function minilm([classes]: Tensor[]): Promise<Call<Tensor>> {
   return Object.assign(() => model.forward(ids, mask), { dispose: () => model.dispose() });
 }
 
+async function gpt2(quantized: boolean): Promise<Call<Tensor>> {
+  const model = await Gpt2.load(modelUrl(`${DISTILGPT2}/model.safetensors`));
+  const cache = (quantized ? nn.quantize(model) : model).newCache(101);
+  model.forward([...Array(100).keys()], cache, 0).dispose();
+  return Object.assign(() => model.forward([100], cache, 100), { dispose: () => model.dispose() });
+}
+
 async function prepare({ operation, steps }: Row, inputs: Tensor[]): Promise<Call<Tensor> | undefined> {
+  if (operation.startsWith('gpt2')) return gpt2(operation === 'gpt2Int8');
   if (operation === 'minilm') return minilm(inputs);
   if (operation === 'adam') return adam(inputs);
   const [a, b, c] = inputs;

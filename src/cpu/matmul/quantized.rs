@@ -94,8 +94,7 @@ impl Weights<'_> {
     }
 
     /// Sets `output`, which starts at column `first`, to `vector` times the weights. Each group is summed in integers,
-    /// which takes half the instructions of making each weight a float. It reads two rows of words at a time, since
-    /// memory is slow to follow the several streams of a whole group.
+    /// which takes half the instructions of making each weight a float.
     #[inline(always)]
     fn stream<S: Simd, const BITS: usize>(
         &self,
@@ -110,6 +109,7 @@ impl Weights<'_> {
         body.fill(0.0);
         for (group, values) in vector.axis_chunks_iter(Axis(0), GROUP).enumerate() {
             let (unit, digits) = fixed_point(values);
+            fetch::<BITS>(&self.words[group * BITS * self.n + first..], self.n, body.len());
             for line in (0..BITS).step_by(2) {
                 // Each half of a word meets the digits of its own inputs.
                 let mut factors = [[[zero.bitcast::<S::i16s>(); 2]; 4]; 2];
@@ -156,6 +156,15 @@ impl Weights<'_> {
             *target = vector.iter().enumerate().map(|(row, factor)| factor * self.weight(row, column)).sum();
         }
     }
+}
+
+/// Brings the first `len` words of some rows into the cache. The arithmetic on each cache line is too long for the
+/// processor to run ahead of it, and wasm has no instruction to prefetch.
+#[inline(always)]
+fn fetch<const ROWS: usize>(words: &[i32], pitch: usize, len: usize) {
+    let rows: [&[i32]; ROWS] = std::array::from_fn(|row| &words[row * pitch..][..len]);
+    let lines = (0..len).step_by(16).map(|at| rows.iter().fold(0, |all, row| all | row[at]));
+    std::hint::black_box(lines.fold(0, |all, line| all | line));
 }
 
 /// A group of values as two signed digits each, and what one of the first digit stands for. Together they have 29 bits
