@@ -10,7 +10,7 @@ export * from './generated/functions.js';
 export * as linalg from './generated/linalg.js';
 export * as profiler from './generated/profiler.js';
 export { Generator } from './generator.js';
-export { type InitOptions, init } from './init.js';
+export { deviceInfo, type InitOptions, init } from './init.js';
 export * as io from './io.js';
 export { dispose, keep, noGrad, scope } from './lifetime.js';
 export * as nn from './nn.js';

@@ -35,17 +35,9 @@ for (const example of ['mnist', 'pca', 'fractional']) {
 }
 for (const example of ['cnn', 'pca', 'fractional', 'embed']) run('npx', ['tsx', `examples/${example}.ts`]);
 
-const files = readdirSync(join(root, 'tests/js')).filter((file) => file.endsWith('.test.ts'));
-run(
-  'npx',
-  [
-    'tsx',
-    '--test',
-    '--test-concurrency=1',
-    '--test-reporter=spec',
-    ...files.map((file) => `tests/js/${file}`),
-  ],
-  {
-    env: { CHROMIUM: chromium() },
-  },
+const files = ['tests/js', 'tests/package'].flatMap((folder) =>
+  readdirSync(join(root, folder)).flatMap((file) => (file.endsWith('.test.ts') ? [`${folder}/${file}`] : [])),
 );
+run('npx', ['tsx', '--test', '--test-concurrency=1', '--test-reporter=spec', ...files], {
+  env: { CHROMIUM: chromium() },
+});
