@@ -3,6 +3,7 @@
 use super::batch::{block, identity, middle, on_diagonal, quarters, run, sizes};
 use super::elimination::{Side, substitute, team_columns};
 use crate::kernel::linalg::Task;
+use crate::layout::check_shape;
 use crate::{Result, Tensor};
 
 /// The least height of the bands that a very tall matrix is cut into.
@@ -16,10 +17,11 @@ fn leaf(a: &Tensor) -> usize {
 /// The first `q_columns` of Q, and the square R, of square or tall matrices of moderate scale.
 pub(super) fn qr(a: &Tensor, q_columns: usize) -> Result<(Tensor, Tensor)> {
     let [count, m, n] = sizes(a);
-    let height = BAND.max(4 * n);
+    a.device().check_room("qr", check_shape("qr", &[count, m, q_columns])?, a.dtype())?;
+    let height = BAND.max(n.saturating_mul(4));
     if a.numel() == 0 {
         return Ok((identity(a, &[count, m, q_columns])?, identity(a, &[count, n, n])?));
-    } else if m >= 2 * height && q_columns <= n {
+    } else if m / 2 >= height && q_columns <= n {
         return in_bands(a, height, q_columns);
     } else if n.max(q_columns) <= leaf(a) {
         return run(Task::Qr { q_columns }, a, None).map(|[_, r, q]| (q, r));

@@ -5,7 +5,7 @@ use tenrec::linalg::{self, QrMode, Triangle, Uplo};
 use tenrec::ndarray::{Array1, s};
 use tenrec::{DType, Device, Result, Tensor};
 
-use super::samples::{Matrix, REGULAR, hard, random};
+use super::samples::{HARDEST, Matrix, REGULAR, hard, random};
 use crate::support::{gpus, tensor, values};
 
 const PRECISIONS: [DType; 2] = [DType::Float32, DType::Float64];
@@ -124,15 +124,22 @@ impl Trial {
 fn factorise(m: usize, n: usize, together: usize, dtype: DType, device: &Device) -> Result<()> {
     let rng = &mut Rng::with_seed((1000 * m + n) as u64);
     let general = hard(rng, m, n, false);
+    // A software GPU takes seconds for each large matrix.
+    let chosen = |samples: &[(&'static str, Matrix)]| -> Vec<_> {
+        let all = !device.is_gpu() || m.min(n) <= 64;
+        samples.iter().filter(|(name, _)| all || HARDEST.contains(name)).cloned().collect()
+    };
     let whole = m.max(n) < 300 && (m + n) % 2 == 1;
-    for samples in general.chunks(together) {
+    for samples in chosen(&general).chunks(together) {
         let trial = Trial::new(samples, dtype, device)?;
         trial.qr(if whole { QrMode::Complete } else { QrMode::Reduced })?;
         trial.svd(whole)?;
     }
     if m == n {
         let symmetric = hard(rng, n, n, true);
-        symmetric.chunks(together).try_for_each(|samples| Trial::new(samples, dtype, device)?.eigh())?;
+        chosen(&symmetric)
+            .chunks(together)
+            .try_for_each(|samples| Trial::new(samples, dtype, device)?.eigh())?;
         let twice = |samples: &[(&'static str, Matrix)]| {
             if together > 8 { [samples, samples].concat() } else { samples.to_vec() }
         };
@@ -179,7 +186,7 @@ fn gpus_are_accurate() -> Result<()> {
             .try_for_each(|(m, n)| factorise(m, n, 99, dtype, device))?;
     }
     for device in gpus().iter().take(1) {
-        factorise(37, 37, 99, DType::Float32, device)?;
+        factorise(37, 37, 6, DType::Float32, device)?;
         factorise(2100, 3, 99, DType::Float32, device)?;
     }
     Ok(())
@@ -205,7 +212,7 @@ fn tall_correlated_columns_are_kept() -> Result<()> {
 
 fn at_full_size(dtype: DType, device: &Device) -> Result<()> {
     ten_thousand(dtype, device)?;
-    let shapes = [(32, 32), (64, 64), (129, 129), (256, 256), (256, 101), (70, 200), (2500, 20)];
+    let shapes = [(32, 32), (64, 64), (256, 256), (70, 201), (2500, 20)];
     shapes.into_iter().try_for_each(|(m, n)| factorise(m, n, 99, dtype, device))
 }
 

@@ -77,6 +77,7 @@ fn bad_arguments_are_refused() -> Result<()> {
     assert_fails(matrix_norm(square, 3.0), "argument", "matrix_norm", "not 3");
     assert_fails(norm(&ones(&[2, 2, 2]), 2.0), "dimension", "norm", "not 3");
     assert_fails(cross(square, square, -1), "shape", "cross", "3 in dimension 1");
+    assert_fails(svd(&ones(&[100_000, 1]), true), "limit", "svd", "100000, 100000");
     let tall = wide.mt()?.requires_grad_(true)?;
     assert_fails(qr(&tall, QrMode::Complete)?.0.sum(..)?.backward(), "gradient", "qr", "complete Q");
     Ok(())

@@ -60,3 +60,4 @@ pub fn hard(rng: &mut Rng, m: usize, n: usize, symmetric: bool) -> Vec<(&'static
 }
 
 pub const REGULAR: usize = 4;
+pub const HARDEST: [&str; 3] = ["huge and random", "tiny and half rank", "graded"];

@@ -18,6 +18,8 @@ const DOUBLE_COST: usize = 32;
 const ONE_TEAM: usize = 32;
 /// The rows in a block of a larger one.
 const BLOCK: usize = 8;
+/// The invocations that keep a software adapter busy. More would only add barriers, which are slow there.
+const SOFTWARE_BUSY: usize = 512;
 
 pub(super) fn reserved_bindings(_: &Linalg) -> usize {
     0
@@ -86,7 +88,12 @@ pub(super) fn run(
 fn jacobi<'a>(matrices: Teams, n: usize, launch: impl Fn() -> Launch<'a>) -> Result<()> {
     let (block, together) = if n <= ONE_TEAM { (n.div_ceil(2), SWEEPS) } else { (BLOCK, 1) };
     let (pairs, width) = (n.div_ceil(2 * block), block.next_power_of_two());
-    let lanes = lanes_for(n.div_ceil(2), INVOCATIONS / width);
+    let spare = if matrices.gpu.info.software {
+        SOFTWARE_BUSY / (matrices.count * pairs * width)
+    } else {
+        INVOCATIONS
+    };
+    let lanes = lanes_for(n.div_ceil(2), spare.next_power_of_two().min(INVOCATIONS / width));
     let cost = if n <= ONE_TEAM { matrices.cost } else { 24 * block * block * n };
     let teams = Teams { count: matrices.count * pairs, cost, ..matrices };
     for sweep in (0..SWEEPS).step_by(together) {
