@@ -2,7 +2,7 @@ import { type Browser, chromium as playwright } from 'playwright-core';
 import { chromium } from './tools.js';
 
 /** Headless Chromium with WebGPU, which runs on SwiftShader where there is no GPU. */
-export function launchChromium(): Promise<Browser> {
+export function launchChromium(flags: readonly string[] = []): Promise<Browser> {
   return playwright.launch({
     executablePath: chromium(),
     args: [
@@ -12,6 +12,7 @@ export function launchChromium(): Promise<Browser> {
       '--disable-component-update',
       '--disable-quic',
       '--disable-sync',
+      ...flags,
     ],
   });
 }

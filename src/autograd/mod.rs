@@ -131,20 +131,22 @@ where
     let devices: Vec<_> = inputs.iter().map(|input| input.device().clone()).collect();
     let formula = move |gradient: &Tensor, _: &[Tensor]| {
         let gradients = backward(gradient)?;
-        ensure!(
-            gradients.len() == devices.len(),
-            Gradient,
-            OP,
-            "there are {} gradients for {} inputs",
-            gradients.len(),
-            devices.len()
-        );
-        let misplaced = gradients
-            .iter()
-            .zip(&devices)
-            .any(|(g, device)| g.as_ref().is_some_and(|g| g.device() != device));
-        ensure!(!misplaced, Device, OP, "a gradient is not on its input's device");
+        check_gradients(OP, &gradients, devices.iter())?;
         Ok(gradients.into())
     };
     Tensor::new(value.snapshot()).record(OP).jointly(inputs, Arc::new(formula)).finish()
+}
+
+/// Checks what a user's formula gave for inputs on these devices. The walk checks the shapes.
+pub(crate) fn check_gradients<'a>(
+    op: &'static str,
+    gradients: &[Option<Tensor>],
+    devices: impl ExactSizeIterator<Item = &'a crate::Device>,
+) -> Result<()> {
+    let (given, needed) = (gradients.len(), devices.len());
+    ensure!(given == needed, Gradient, op, "there are {given} gradients for {needed} inputs");
+    let misplaced =
+        gradients.iter().zip(devices).any(|(g, device)| g.as_ref().is_some_and(|g| g.device() != device));
+    ensure!(!misplaced, Device, op, "a gradient is not on its input's device");
+    Ok(())
 }

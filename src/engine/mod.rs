@@ -5,6 +5,7 @@
 mod device;
 mod direct;
 mod fault;
+mod foreign;
 mod fuse;
 mod lane;
 mod pending;

@@ -154,7 +154,7 @@ impl<'a> Launch<'a> {
         let dispatch = Dispatch {
             pipeline,
             bindings: queue.caches.bind_group(&gpu.device, layout, &queue.ring, &self.buffers),
-            grid: [groups.min(GRID_WIDTH), groups.div_ceil(GRID_WIDTH)],
+            grid: [groups.min(GRID_WIDTH), groups.div_ceil(GRID_WIDTH), 1],
             about: KernelProfile { name, bytes, time: None },
         };
         queue.dispatch(gpu, dispatch, &self.params);

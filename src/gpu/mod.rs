@@ -2,6 +2,7 @@
 
 mod adapter;
 mod buffer;
+mod custom;
 mod launch;
 mod queue;
 mod readback;
@@ -14,6 +15,7 @@ use parking_lot::Mutex;
 
 pub use adapter::{AdapterInfo, GpuOptions};
 pub(crate) use buffer::Buffer;
+pub(crate) use custom::Program;
 pub(crate) use readback::Readback;
 
 use crate::error::{Result, error};

@@ -22,13 +22,13 @@ const BATCHES_IN_FLIGHT: usize = 8;
 pub(super) struct Dispatch {
     pub pipeline: wgpu::ComputePipeline,
     pub bindings: wgpu::BindGroup,
-    pub grid: [u32; 2],
+    pub grid: [u32; 3],
     pub about: KernelProfile,
 }
 
 enum Command {
-    /// With the offset of its parameters in the ring.
-    Dispatch(Dispatch, u32),
+    /// With the offset of its parameters in the ring, if it has any.
+    Dispatch(Dispatch, Option<u32>),
     Read(wgpu::Buffer, u64, Readback),
 }
 
@@ -69,7 +69,8 @@ impl Queue {
 
     pub fn dispatch(&mut self, gpu: &Gpu, dispatch: Dispatch, params: &[u32]) {
         self.totals.kernels += 1;
-        self.commands.push(Command::Dispatch(dispatch, 4 * self.params.len() as u32));
+        self.commands
+            .push(Command::Dispatch(dispatch, (!params.is_empty()).then_some(4 * self.params.len() as u32)));
         self.params.extend(params);
         self.params.resize(self.params.len().next_multiple_of(256 / 4), 0);
         if self.commands.len() >= BATCH_COMMANDS || 4 * self.params.len() > RING_BYTES {
@@ -163,8 +164,8 @@ impl Queue {
             for command in commands {
                 if let Command::Dispatch(Dispatch { pipeline, bindings, grid, .. }, params) = command {
                     pass.set_pipeline(pipeline);
-                    pass.set_bind_group(0, bindings, &[*params]);
-                    pass.dispatch_workgroups(grid[0], grid[1], 1);
+                    pass.set_bind_group(0, bindings, params.as_slice());
+                    pass.dispatch_workgroups(grid[0], grid[1], grid[2]);
                 }
             }
         }

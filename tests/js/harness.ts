@@ -10,7 +10,7 @@ import { modelsPlugin } from '../../scripts/models.js';
 import { casesFor } from './suite/index.js';
 
 /** Serves a folder, given relative to this one, to a new Chromium. */
-export async function serveToChromium(folder) {
+export async function serveToChromium(folder, flags = []) {
   const server = await createServer({
     root: fileURLToPath(new URL(folder, import.meta.url)),
     logLevel: 'error',
@@ -18,7 +18,9 @@ export async function serveToChromium(folder) {
     server: { port: 0, watch: null, hmr: false },
   });
   await server.listen();
-  const browser = await launchChromium().catch((error) => server.close().then(() => Promise.reject(error)));
+  const browser = await launchChromium(flags).catch((error) =>
+    server.close().then(() => Promise.reject(error)),
+  );
   return {
     /** A page, with a list that gathers its uncaught errors and its console's errors and warnings. */
     async open(beforeLoad) {

@@ -6,6 +6,7 @@
 mod autograd;
 mod complex;
 mod counts;
+mod custom;
 mod display;
 mod errors;
 mod fft;

@@ -11,6 +11,7 @@ mod gradients;
 mod layers;
 mod linalg;
 mod optim;
+mod platform;
 mod reduce;
 mod tensor;
 mod windows;
@@ -32,6 +33,7 @@ const SECTIONS: &[&[Entry]] = &[
     layers::ENTRIES,
     optim::ENTRIES,
     files::ENTRIES,
+    platform::ENTRIES,
 ];
 
 pub(super) fn entries() -> impl Iterator<Item = &'static Entry> {

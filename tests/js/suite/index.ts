@@ -19,6 +19,7 @@ import { memory } from './memory.js';
 import { misuse } from './misuse.js';
 import { nn } from './nn.js';
 import { optim } from './optim.js';
+import { platform } from './platform.js';
 import { random } from './random.js';
 import { reads } from './reads.js';
 
@@ -41,6 +42,7 @@ const EVERYWHERE = {
   linalg,
   nn,
   optim,
+  platform,
 };
 const GROUPS = {
   // The lanes share their argument checks, and on a GPU each accepted call would compile a shader.

@@ -1,0 +1,34 @@
+// Tensors between workers. Each worker has a memory of its own, so what crosses is a copy of the data.
+
+import { fromBytes } from '../create.js';
+import { named, TensorError } from '../error.js';
+import { checkOptions } from '../signature.js';
+import { Tensor } from '../tensor.js';
+import type { CreateOptions, DTypeName } from '../types.js';
+
+/** Plain data for `postMessage`, which can transfer its `buffer`. */
+export interface TensorMessage {
+  shape: number[];
+  dtype: DTypeName;
+  buffer: ArrayBuffer;
+}
+
+/** A tensor's data, for `fromMessage` in another worker. */
+export async function toMessage(source: Tensor): Promise<TensorMessage> {
+  if (!(source instanceof Tensor)) throw new TensorError('argument', 'toMessage', 'it takes a tensor');
+  return { shape: source.shape, dtype: source.dtype, buffer: (await source.bytes()).buffer as ArrayBuffer };
+}
+
+/** The tensor that `toMessage` was given. */
+export function fromMessage(
+  message: TensorMessage,
+  options?: Pick<CreateOptions, 'device' | 'requiresGrad'>,
+): Tensor {
+  const op = 'fromMessage';
+  const { shape, dtype, buffer } = Object(message) as TensorMessage;
+  const placement = checkOptions(op, options, ['device', 'requiresGrad']);
+  if (!(buffer instanceof ArrayBuffer)) throw new TensorError('argument', op, 'it takes what toMessage gave');
+  // A buffer that was transferred away is empty, and cannot be viewed.
+  const bytes = buffer.byteLength > 0 ? new Uint8Array(buffer) : new Uint8Array();
+  return named(op, () => fromBytes(bytes, { shape, dtype, ...placement }));
+}
