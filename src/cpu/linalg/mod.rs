@@ -32,7 +32,9 @@ struct Part<'a, T> {
     outputs: [&'a mut [T]; 4],
 }
 
-impl<'a, T> Part<'a, T> {
+type Method<T> = fn(Part<T>) -> Result<()>;
+
+impl<T> Part<'_, T> {
     /// The elements of each output for one matrix.
     fn sizes(&self) -> [usize; 4] {
         self.linalg.outputs().map(|[rows, columns]| rows * columns)
@@ -82,10 +84,10 @@ fn batch<T: Float>(
     linalg: &Linalg,
     operands: &[&Buffer],
     outputs: &mut [&mut Buffer],
-    with_faer: fn(Part<T>) -> Result<()>,
+    with_faer: Method<T>,
 ) -> Result<()> {
     let small = linalg.rows.max(linalg.columns) <= if linalg.count < GROUP / 2 { 8 } else { 16 };
-    let (work, unit): (fn(Part<T>) -> Result<()>, _) = match linalg.task {
+    let (work, unit): (Method<T>, _) = match linalg.task {
         Task::Spectrum { .. } => (with_faer, 1),
         Task::Jacobi { .. } => (interleaved::run, GROUP),
         _ if small => (interleaved::run, GROUP),
