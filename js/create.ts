@@ -1,20 +1,11 @@
 import { bytesOf, dtypeOf, flatten, isTypedArray } from './arrays.js';
-import { renamed, TensorError } from './error.js';
+import { named, TensorError } from './error.js';
 import { fromHost } from './generated/internal.js';
 import { checkOptions } from './signature.js';
 import type { Tensor } from './tensor.js';
 import type { CreateOptions, DType, Nested, Scalar, TypedArray } from './types.js';
 
 const OPTIONS = ['shape', 'dtype', 'device', 'requiresGrad'] as const;
-
-/** Runs `make` in the name of `op`. */
-function named(op: string, make: () => Tensor): Tensor {
-  try {
-    return make();
-  } catch (error) {
-    throw renamed(error, op);
-  }
-}
 
 /**
  * A tensor with a copy of a number, nested arrays or a typed array. A typed array keeps its type; otherwise

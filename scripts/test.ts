@@ -11,6 +11,7 @@ run('npx', ['tsc', '--project', '.']);
 run('cargo', ['fmt', '--check']);
 run('cargo', ['fmt', '--check', '--all', '--manifest-path=benches/native/Cargo.toml']);
 run('cargo', ['clippy', '--locked', '--all-targets', ...DENY]);
+run('cargo', ['clippy', '--locked', '--no-default-features', ...DENY]);
 run('cargo', ['clippy', '--locked', '--features=js', '--target=wasm32-unknown-unknown', ...DENY], {
   env: {
     ...wasmRustEnv(),

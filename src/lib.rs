@@ -15,7 +15,25 @@
 //! assert_eq!(grad.shape(), [784, 10]);
 //! # Ok::<(), tenrec::Error>(())
 //! ```
+//!
+//! # Features
+//!
+//! All four are on by default.
+//!
+//! | Feature | Adds | Through |
+//! | --- | --- | --- |
+//! | `gpu` | The GPU lane. Without it, [`Device::auto`] gives the CPU. | wgpu |
+//! | `linalg` | Decompositions and solvers | faer |
+//! | `fft` | Fourier transforms | rustfft |
+//! | `io` | safetensors, NumPy's formats and checkpoints | serde_json, rawzip, miniz_oxide |
 
+// Without a feature, the parts of the core that only it uses remain.
+#![cfg_attr(
+    not(all(feature = "gpu", feature = "fft", feature = "io", feature = "linalg")),
+    allow(dead_code, unused_imports)
+)]
+
+mod adapter;
 mod dtype;
 mod error;
 mod layout;
@@ -26,6 +44,7 @@ mod scalar;
 mod kernel;
 
 mod cpu;
+#[cfg_attr(not(feature = "gpu"), path = "gpu/absent.rs")]
 mod gpu;
 
 mod engine;
@@ -36,8 +55,11 @@ mod ops;
 
 pub mod autograd;
 
+#[cfg(feature = "fft")]
 pub mod fft;
+#[cfg(feature = "io")]
 pub mod io;
+#[cfg(feature = "linalg")]
 pub mod linalg;
 pub mod nn;
 pub mod optim;
@@ -45,10 +67,10 @@ pub mod optim;
 #[cfg(all(feature = "js", target_family = "wasm"))]
 mod js;
 
+pub use adapter::{AdapterInfo, GpuOptions};
 pub use dtype::{DType, Element};
 pub use engine::{Device, DeviceInfo};
 pub use error::{Error, Result};
-pub use gpu::{AdapterInfo, GpuOptions};
 pub use half::{bf16, f16};
 pub use layout::{MAX_ELEMENTS, MAX_RANK};
 pub use memory::Stats;
@@ -58,8 +80,12 @@ pub use ops::*;
 pub use profile::KernelProfile;
 pub use scalar::Scalar;
 pub use tensor::tape::{is_grad_enabled, no_grad};
-pub use tensor::{Tensor, TensorId};
+pub use tensor::{Tensor, TensorId, Tensors};
 
 #[cfg(doctest)]
 #[doc = include_str!("../README.md")]
 struct Readme;
+
+#[cfg(doctest)]
+#[doc = include_str!("../docs/networks.md")]
+struct Networks;

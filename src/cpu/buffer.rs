@@ -33,6 +33,7 @@ pub(super) fn stats() -> Stats {
 
 pub(crate) fn empty_cache() {
     *POOL.lock() = Pool::new();
+    #[cfg(feature = "fft")]
     super::fft::plan::forget_plans();
 }
 

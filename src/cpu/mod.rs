@@ -7,11 +7,13 @@ mod compact;
 mod convolution;
 mod direct;
 mod evaluator;
+#[cfg(feature = "fft")]
 mod fft;
 mod fold;
 mod frame;
 mod half;
 mod index;
+#[cfg(feature = "linalg")]
 mod linalg;
 mod loops;
 mod map;
@@ -76,7 +78,11 @@ pub(crate) fn run(
         Routine::Compact { ref shape, .. } => compact::run(job, shape, outputs[0]),
         Routine::Take { run, last, dtype } => index::take(job, run, last, dtype, operands[0], outputs[0]),
         Routine::Put { run, last, fold, .. } => index::put(job, run, last, fold, operands[0], outputs[0]),
+        #[cfg(feature = "linalg")]
         Routine::Linalg(ref task) => linalg::run(job, task, operands, outputs),
+        #[cfg(feature = "fft")]
         Routine::Fft(ref task) => fft::run(job, task, operands, outputs),
+        #[cfg(not(all(feature = "fft", feature = "linalg")))]
+        _ => unreachable!("only a feature that is left out asks for it"),
     }
 }

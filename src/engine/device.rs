@@ -9,7 +9,8 @@ use parking_lot::Mutex;
 use super::fault::Ledger;
 use super::lane::CPU_PROFILE;
 use crate::error::{Result, error};
-use crate::gpu::{AdapterInfo, Gpu, GpuOptions};
+use crate::gpu::Gpu;
+use crate::{AdapterInfo, GpuOptions};
 use crate::{DType, KernelProfile, Stats, cpu};
 
 /// The CPU, or one GPU. It is a cheap handle.

@@ -13,13 +13,13 @@ use std::sync::{Arc, OnceLock};
 
 use parking_lot::Mutex;
 
-pub use adapter::{AdapterInfo, GpuOptions};
 pub(crate) use buffer::Buffer;
 pub(crate) use custom::Program;
 pub(crate) use readback::Readback;
 
 use crate::error::{Result, error};
 use crate::memory::{Pool, Stats, Usage};
+use crate::{AdapterInfo, GpuOptions};
 
 /// One wgpu device, with the work that is waiting to be submitted to it.
 pub(crate) struct Gpu {

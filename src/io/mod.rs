@@ -35,8 +35,7 @@ pub(crate) use {source::Feed, target::Sink};
 use crate::{Result, Tensor};
 use reader::Reader;
 
-/// Tensors by name.
-pub type Tensors = BTreeMap<String, Tensor>;
+pub use crate::Tensors;
 
 /// The text that a safetensors file can hold beside its tensors.
 pub type Metadata = BTreeMap<String, String>;

@@ -1,6 +1,5 @@
 //! What every module can do.
 
-use std::collections::BTreeMap;
 use std::pin::Pin;
 
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -9,7 +8,7 @@ use super::state::{self, Unmatched};
 use super::{Item, ItemMut, Member, Training};
 use crate::error::{Result, named};
 use crate::tensor::tape::with_grad;
-use crate::{DType, Device, Tensor, TensorId};
+use crate::{DType, Device, Tensor, TensorId, Tensors};
 
 /// A module that takes one tensor to another.
 pub trait Layer: Module {
@@ -45,7 +44,7 @@ pub trait Module: Member {
     }
 
     /// The parameters and buffers by name. They are untracked, and share the module's storage.
-    fn state_dict(&self) -> BTreeMap<String, Tensor> {
+    fn state_dict(&self) -> Tensors {
         state::of(self).into_iter().map(|(name, tensor)| (name, tensor.detach())).collect()
     }
 
@@ -53,12 +52,12 @@ pub trait Module: Member {
     ///
     /// # Errors
     /// If any is missing, unexpected or misshapen, the error lists them all, and nothing has changed.
-    fn load_state_dict(&self, state: &BTreeMap<String, Tensor>) -> Result<()> {
+    fn load_state_dict(&self, state: &Tensors) -> Result<()> {
         state::load(&state::of(self), state, true).map(drop)
     }
 
     /// Like `load_state_dict`, but it returns the missing and unexpected names, and loads the rest.
-    fn load_state_dict_partly(&self, state: &BTreeMap<String, Tensor>) -> Result<Unmatched> {
+    fn load_state_dict_partly(&self, state: &Tensors) -> Result<Unmatched> {
         state::load(&state::of(self), state, false)
     }
 

@@ -1,6 +1,5 @@
 //! Loading and converting a module's tensors, for the modules of both languages.
 
-use std::collections::BTreeMap;
 use std::task::Poll;
 
 use rustc_hash::FxHashSet;
@@ -8,7 +7,7 @@ use rustc_hash::FxHashSet;
 use super::{Item, Member};
 use crate::error::{Result, ensure, error, named};
 use crate::ops::Takes;
-use crate::{DType, Tensor, no_grad};
+use crate::{DType, Tensor, Tensors, no_grad};
 
 const OP: &str = "load_state_dict";
 
@@ -48,11 +47,7 @@ pub(crate) fn retire(old: &Tensor, new: &Tensor) {
 }
 
 /// Copies `given` into `targets`, all or nothing. Only if `strict` must their names match.
-pub(crate) fn load(
-    targets: &[(String, Tensor)],
-    given: &BTreeMap<String, Tensor>,
-    strict: bool,
-) -> Result<Unmatched> {
+pub(crate) fn load(targets: &[(String, Tensor)], given: &Tensors, strict: bool) -> Result<Unmatched> {
     let pairs: Vec<_> =
         targets.iter().filter_map(|(name, target)| Some((name, target, given.get(name)?))).collect();
     let (filled, own): (FxHashSet<_>, FxHashSet<_>) = (

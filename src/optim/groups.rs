@@ -5,9 +5,9 @@ use std::ops::Range;
 use super::Optimizer;
 use super::options::{Options, Setting};
 use super::state::{Entries, LOAD, numbers};
+use crate::Tensors;
 use crate::engine::{self, View};
 use crate::error::{Result, ensure, error, named};
-use crate::io::Tensors;
 use crate::layout::Layout;
 use crate::{Tensor, no_grad};
 

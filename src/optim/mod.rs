@@ -21,8 +21,8 @@ pub(crate) use {
 };
 
 use crate::Tensor;
+use crate::Tensors;
 use crate::error::{Result, ensure};
-use crate::io::Tensors;
 use state::{Entries, numbers};
 
 /// Moves parameters against their gradients.
@@ -147,11 +147,11 @@ macro_rules! optimizer {
                 self.0.initial_lrs()
             }
 
-            fn state_dict(&self) -> Result<crate::io::Tensors> {
+            fn state_dict(&self) -> Result<crate::Tensors> {
                 self.0.state_dict()
             }
 
-            fn load_state_dict(&mut self, state: &crate::io::Tensors) -> Result<()> {
+            fn load_state_dict(&mut self, state: &crate::Tensors) -> Result<()> {
                 self.0.load_state_dict(state)
             }
         }

@@ -1,7 +1,7 @@
 //! State as named tensors, which any file can hold.
 
+use crate::Tensors;
 use crate::error::{Result, ensure, error, named};
-use crate::io::Tensors;
 use crate::{DType, Device, Tensor};
 
 pub(super) const LOAD: &str = "load_state_dict";

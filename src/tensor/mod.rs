@@ -49,6 +49,9 @@ struct Storage {
     cell: Mutex<Cell>,
 }
 
+/// Tensors by name.
+pub type Tensors = std::collections::BTreeMap<String, Tensor>;
+
 /// Tells a tensor from every other that is alive, and so can key a map.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct TensorId(usize);

@@ -25,8 +25,8 @@ pub use schedule::{Multiplier, Schedule};
 
 use super::Optimizer;
 use super::state::{Entries, numbers};
+use crate::Tensors;
 use crate::error::{Result, ensure};
-use crate::io::Tensors;
 
 const OP: &str = "scheduler";
 

@@ -1,8 +1,8 @@
 //! A learning rate that falls when a metric stops improving.
 
 use super::{Entries, LrScheduler, Optimizer, state};
+use crate::Tensors;
 use crate::error::{Result, ensure};
-use crate::io::Tensors;
 use crate::ops::choices;
 
 choices! {
