@@ -1,5 +1,6 @@
 import { markLoaded } from './call.js';
 import { whyNoWebGpu, withWebGpu } from './dawn.js';
+import { environment, mendDenoOffsets } from './deno.js';
 import { renamed, TensorError } from './error.js';
 import { deviceInfo as describe, manualSeed } from './generated/functions.js';
 import * as internal from './generated/internal.js';
@@ -26,11 +27,26 @@ const RELAXED_SIMD_PROBE = Uint8Array.of(
   ...[10, 15, 1, 13, 0, 65, 1, 253, 15, 65, 2, 253, 15, 253, 128, 2, 11],
 );
 
+/** A server's bundle may leave the file behind, or give its address on the site. The installed package still has it. */
+function onDisk(path: string, file: string): string {
+  if (process.getBuiltinModule('node:fs').existsSync(path)) return path;
+  try {
+    return process
+      .getBuiltinModule('node:module')
+      .createRequire(import.meta.url)
+      .resolve(`tenrec/${file}`);
+  } catch {
+    return path;
+  }
+}
+
 /** Bundlers only find the files through these literal forms. */
 function ownUrl(): string {
-  const { href } = WebAssembly.validate(RELAXED_SIMD_PROBE)
+  const relaxed = WebAssembly.validate(RELAXED_SIMD_PROBE);
+  const { href } = relaxed
     ? new URL('./tenrec-relaxed.wasm', import.meta.url)
     : new URL('./tenrec.wasm', import.meta.url);
+  if (isPath(href)) return onDisk(nodePath(href), relaxed ? 'tenrec-relaxed.wasm' : 'tenrec.wasm');
   // Before version 8, Vite's dev server moves this script to its cache, and leaves the wasm behind.
   return href.replace(/\/node_modules\/\.vite\/deps\/(?=tenrec[\w-]*\.wasm)/, '/node_modules/tenrec/pkg/');
 }
@@ -57,6 +73,7 @@ async function load(url: string | URL): Promise<void> {
     loading = undefined;
     throw new TensorError('init', 'init', `could not load ${url}: ${(cause as Error).message}`, { cause });
   }
+  mendDenoOffsets();
   markLoaded();
   manualSeed(randomSeed());
 }
@@ -75,7 +92,7 @@ export async function init(options?: InitOptions): Promise<void> {
     throw new TensorError('argument', 'init', 'limits must be "adapter" or "default"');
   loading ??= load(wasmUrl ?? ownUrl());
   await loading;
-  const automatic = globalThis.process?.env?.TENREC_DEVICE || 'auto';
+  const automatic = environment('TENREC_DEVICE') || 'auto';
   const wanted = (device ?? 'auto') === 'auto' ? automatic : (device as string);
   const open = () =>
     internal.init(wanted, limits === 'default').catch((error) => Promise.reject(renamed(error, 'init')));

@@ -40,5 +40,7 @@ export function paced<T>(read: Promise<T>): Promise<T> {
   // It is never touched, so it takes no real memory.
   ballast.register(new ArrayBuffer(Math.min(growth, MOST_BALLAST)), undefined);
   const brief = ++fruitless <= PATIENCE && typeof MessageChannel === 'function';
-  return read.finally(() => new Promise<void>(brief ? nextTask : (resume) => setTimeout(resume, CATCH_UP_MS)));
+  return read.finally(
+    () => new Promise<void>(brief ? nextTask : (resume) => setTimeout(resume, CATCH_UP_MS)),
+  );
 }

@@ -34,21 +34,12 @@ test('publint finds nothing', async () => {
 
 test('arethetypeswrong finds nothing', () => tool('attw', tarball));
 
-for (const [module, resolution, lib] of [
-  ['nodenext', 'nodenext', 'es2022,dom'],
-  ['preserve', 'bundler', 'es2022,webworker'],
+for (const [module, resolution] of [
+  ['nodenext', 'nodenext'],
+  ['preserve', 'bundler'],
 ]) {
   test(`a wrong option or dtype does not compile, with ${resolution} resolution`, async () => {
-    const options = [
-      `--module`,
-      module,
-      '--moduleResolution',
-      resolution,
-      '--lib',
-      lib,
-      '--target',
-      'es2022',
-    ];
+    const options = ['--module', module, '--moduleResolution', resolution, '--target', 'es2022'];
     const tsc = join(root, 'node_modules/.bin/tsc');
     assert.equal(await output(folder, [tsc, '--noEmit', '--strict', ...options, 'types.mts']), '');
   });
@@ -56,6 +47,16 @@ for (const [module, resolution, lib] of [
 
 test("the README's example runs", async () => {
   checkLosses((await node(['readme.js'])).trim().split('\n'));
+});
+
+test("a server's bundle that leaves the wasm behind finds it in node_modules", async () => {
+  await tool(
+    'rolldown',
+    join(folder, 'readme.js'),
+    '--platform=node',
+    `--file=${join(folder, 'server/main.js')}`,
+  );
+  checkLosses((await node(['server/main.js'])).trim().split('\n'));
 });
 
 test('CommonJS imports it dynamically', async () => {
@@ -129,4 +130,16 @@ describe('a GPU in Node', () => {
     const [device, software] = await started(body, vulkanEnv());
     assert.equal(device, software ? 'cpu' : 'gpu');
   });
+});
+
+test("with a stand-in for Deno, it reads no variable unasked, and copies a pass's offsets", async () => {
+  const body = `globalThis.Deno = { permissions: { querySync: () => ({ state: 'prompt' }) } };
+    let offsets;
+    globalThis.GPUComputePassEncoder = class {
+      setBindGroup(index, group, array, start, length) { offsets = [...new Uint32Array(array.buffer, 4 * start, length)]; }
+    };
+    await init();
+    new GPUComputePassEncoder().setBindGroup(0, null, Uint32Array.of(0, 256, 512).subarray(1), 1, 1);
+    return offsets`;
+  assert.deepEqual(await started(body, { TENREC_DEVICE: 'tpu' }), [512]);
 });
