@@ -27,14 +27,14 @@ function loadDawn(): object {
   // Dawn's sets of features can be iterated, but lack this method of a set.
   const features = (globals.GPUSupportedFeatures as SetConstructor).prototype;
   features.values ??= features[Symbol.iterator];
-  return create([]);
+  return host.navigator?.gpu ?? create([]);
 }
 
 /** Why Node has no WebGPU, if it has none. The first call loads Dawn. */
 export function whyNoWebGpu(): string | undefined {
   if (!needsDawn()) return undefined;
   try {
-    gpu ??= host.navigator?.gpu ?? loadDawn();
+    gpu ??= loadDawn();
     return undefined;
   } catch (error) {
     const { code, message } = error as NodeJS.ErrnoException;

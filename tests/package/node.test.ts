@@ -121,6 +121,17 @@ describe('a GPU in Node', () => {
     assert.deepEqual(await started(body, vulkanEnv()), ['gpu', 4, 'undefined', 'undefined', true]);
   });
 
+  test("it takes the program's own navigator.gpu, and leaves it there", async (context) => {
+    installDawn(context);
+    const body = `const dawn = (await import('webgpu')).create([]);
+      let asked = false;
+      globalThis.navigator ??= {};
+      navigator.gpu = { requestAdapter: (options) => ((asked = true), dawn.requestAdapter(options)) };
+      await init({ device: 'gpu' });
+      return [await ones([2]).sum().item(), asked, typeof navigator.gpu]`;
+    assert.deepEqual(await started(body, vulkanEnv()), [2, true, 'object']);
+  });
+
   test('auto takes it unless it is a software one', async (context) => {
     installDawn(context);
     const body = `await init();
