@@ -10,7 +10,7 @@ import { reference } from './bindings/reference.js';
 import { readTable } from './bindings/table.js';
 import { typescript } from './bindings/typescript.js';
 import { isCurrent, markCurrent } from './tools/stamp.js';
-import { root, run, wasmBindgen, wasmRustEnv } from './tools.js';
+import { root, run, start, wasmBindgen, wasmRustEnv } from './tools.js';
 
 interface Variant {
   file: string;
@@ -27,7 +27,7 @@ const { variants, rustcFlags } = JSON.parse(readFileSync(join(root, 'pkg.json'),
 const [pkg, generated] = [join(root, 'pkg'), join(root, 'js/generated')];
 
 /** Builds a variant, and gives the folder that holds its module and glue. */
-function compile({ features, maxBrotliBytes }: Variant): string {
+async function compile({ features, maxBrotliBytes }: Variant): Promise<string> {
   // Each set of flags has a folder of its own, or they would rebuild each other's dependencies.
   const [folder, profile] = [join(root, 'target', features.join('+')), quick ? 'wasm-quick' : 'wasm'];
   const env = {
@@ -35,7 +35,7 @@ function compile({ features, maxBrotliBytes }: Variant): string {
     CARGO_TARGET_DIR: folder,
     RUSTFLAGS: `-Ctarget-feature=${features.map((feature) => `+${feature}`)}`,
   };
-  run(
+  await start(
     'cargo',
     [
       'rustc',
@@ -62,7 +62,7 @@ function compile({ features, maxBrotliBytes }: Variant): string {
       `--out-dir=${out}`,
     ]);
     if (!quick) {
-      run('npx', ['wasm-opt', '-O1', '--strip-debug', module, '-o', module]);
+      await start('npx', ['wasm-opt', '-O1', '--strip-debug', module, '-o', module]);
       const size = brotliCompressSync(readFileSync(module)).length;
       console.log(`${features.join(' + ')}: ${size} bytes after brotli`);
       if (size > maxBrotliBytes) throw new Error(`That is over the budget of ${maxBrotliBytes} in pkg.json`);
@@ -72,12 +72,11 @@ function compile({ features, maxBrotliBytes }: Variant): string {
   return out;
 }
 
-const first = compile(variants[0]);
+// Link-time optimisation keeps only one core busy, so the variants are built side by side.
+const outs = await Promise.all((quick ? [variants[0]] : variants).map(compile));
+const first = outs[0] as string;
 const glue = readFileSync(join(first, 'wasm.js'), 'utf8');
-const built = variants.map((variant, index) => ({
-  ...variant,
-  out: quick || index === 0 ? first : compile(variant),
-}));
+const built = variants.map((variant, index) => ({ ...variant, out: outs[index] ?? first }));
 
 for (const folder of [pkg, generated]) {
   rmSync(folder, { recursive: true, force: true });

@@ -2,7 +2,7 @@
 // installs it under the ignored `.tools/` on first use.
 
 export { chromium } from './tools/chromium.js';
-export { root, run } from './tools/process.js';
+export { root, run, start } from './tools/process.js';
 export { python } from './tools/python.js';
 export { wasmBindgen, wasmRustEnv } from './tools/rust.js';
 export { vulkanEnv } from './tools/vulkan.js';

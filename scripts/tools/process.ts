@@ -1,4 +1,5 @@
-import { spawnSync } from 'node:child_process';
+import { spawn, spawnSync } from 'node:child_process';
+import { once } from 'node:events';
 import { existsSync } from 'node:fs';
 import { delimiter, join, resolve } from 'node:path';
 import { fileURLToPath } from 'node:url';
@@ -11,21 +12,28 @@ export const root = resolve(fileURLToPath(new URL('../..', import.meta.url)));
 /** The ignored folder that holds everything these scripts install. */
 export const toolsFolder = join(root, '.tools');
 
+interface Options {
+  env?: Env;
+  cwd?: string;
+}
+
+const onTerminal = ({ cwd = root, env }: Options) =>
+  ({ stdio: 'inherit', cwd, env: { ...process.env, ...env } }) as const;
+
+function check(words: string[], status: number | null, cause?: string | null): void {
+  if (status !== 0) throw new Error(`\`${words.join(' ')}\` failed: ${cause ?? `exit status ${status}`}`);
+}
+
 /** Runs a command on this terminal, from `root` by default, and throws if it fails. */
-export function run(
-  command: string,
-  args: readonly string[],
-  options: { env?: Env; cwd?: string } = {},
-): void {
-  const { error, status, signal } = spawnSync(command, args, {
-    stdio: 'inherit',
-    cwd: options.cwd ?? root,
-    env: { ...process.env, ...options.env },
-  });
-  if (status !== 0) {
-    const cause = error?.message ?? signal ?? `exit status ${status}`;
-    throw new Error(`\`${[command, ...args].join(' ')}\` failed: ${cause}`);
-  }
+export function run(command: string, args: readonly string[], options: Options = {}): void {
+  const { error, status, signal } = spawnSync(command, args, onTerminal(options));
+  check([command, ...args], status, error?.message ?? signal);
+}
+
+/** Like `run`, for a command that others can run beside. */
+export async function start(command: string, args: readonly string[], options: Options = {}): Promise<void> {
+  const [status, signal] = await once(spawn(command, args, onTerminal(options)), 'exit');
+  check([command, ...args], status, signal);
 }
 
 /** What a command prints, or `undefined` if it is missing or fails. */

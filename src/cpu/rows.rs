@@ -29,13 +29,11 @@ pub(super) fn each_batch<T: Float>(
     Ok(())
 }
 
-/// Has `work` turn whole rows of an expression, from some position, into as many of `output`.
-pub(super) fn map_rows<T: Float>(
-    job: Job,
-    len: usize,
-    output: &mut Buffer,
-    work: &(dyn Fn(usize, &[T], &mut [T]) + Sync),
-) -> Result<()> {
+/// Turns whole rows, from some position, into as many of an output.
+type RowWork<'a, T> = dyn Fn(usize, &[T], &mut [T]) + Sync + 'a;
+
+/// Fills `output` from an expression's rows of `len`.
+pub(super) fn map_rows<T: Float>(job: Job, len: usize, output: &mut Buffer, work: &RowWork<T>) -> Result<()> {
     parallel::split(output.elements_mut::<T>(), len, job.cost().saturating_mul(8), |first, part| {
         each_batch(job, len, first..first + part.len(), &mut |start, rows| {
             work(start, rows, &mut part[start - first..][..rows.len()]);

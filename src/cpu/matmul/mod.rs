@@ -34,11 +34,14 @@ pub(super) fn cost(m: usize, k: usize, n: usize) -> usize {
     (m * n).saturating_mul(k) / PER_STEP.min(m).min(n)
 }
 
-/// Calls `work` for each of the `m × n` products in `output`, with its index and the threads that it may use.
+/// Computes one product of a batch, from its index and the threads that it may use.
+type Whole<'a, T> = dyn Fn(usize, &mut [T], usize, &mut Workspace) -> Result<()> + Sync + 'a;
+
+/// Calls `work` for each of the `m × n` products in `output`.
 pub(super) fn for_each_product<T: Float>(
     output: &mut [T],
     [m, k, n]: [usize; 3],
-    work: &(dyn Fn(usize, &mut [T], usize, &mut Workspace) -> Result<()> + Sync),
+    work: &Whole<T>,
 ) -> Result<()> {
     let (count, cost) = (output.len() / (m * n), cost(m, k, n));
     let by_matrix = count > 1 && (parallel::parts(cost) == 1 || count >= 2 * parallel::threads());
