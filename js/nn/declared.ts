@@ -5,7 +5,7 @@ import { TensorError } from '../error.js';
 import { arrange } from '../signature.js';
 import { Tensor } from '../tensor.js';
 import { Module } from './module.js';
-import { own } from './parameter.js';
+import { kindOf, own } from './parameter.js';
 
 /** A constructor's parameters: their names in order, how many are positional, and the defaults of the optional ones. */
 export interface Settings {
@@ -55,6 +55,17 @@ export class FunctionModule extends Module {
   }
 }
 
+/** Makes a field of a parameter. A plain tensor there would silently go untrained and unsaved, so it is refused. */
+function hold(module: Module, name: string, initial: Tensor): void {
+  let held: unknown = own(initial, 'parameter');
+  const set = (value: unknown) => {
+    if (value !== null && kindOf(value) !== 'parameter')
+      throw new TensorError('argument', name, 'it can only be replaced by an nn.Parameter or null');
+    held = value;
+  };
+  Object.defineProperty(module, name, { get: () => held, set, enumerable: true, configurable: true });
+}
+
 /** A layer whose tensors Rust makes. They become fields under PyTorch's names. */
 export class MadeModule extends Module {
   protected constructor(op: Operation, settings: Settings, args: unknown[]) {
@@ -65,8 +76,7 @@ export class MadeModule extends Module {
       const [first = '', name] = path.split('.');
       const fields = this as unknown as Record<string, Module>;
       if (name) fields[first] ??= new Module();
-      if (tensor.requiresGrad)
-        Object.assign(name ? (fields[first] as Module) : this, { [name ?? first]: own(tensor, 'parameter') });
+      if (tensor.requiresGrad) hold(name ? (fields[first] as Module) : this, name ?? first, tensor);
       else this.registerBuffer(path, own(tensor, 'buffer'));
     }
   }

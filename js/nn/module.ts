@@ -242,4 +242,13 @@ export class Module {
 
 Object.assign(Module.prototype, {
   [Symbol.dispose ?? Symbol.for('Symbol.dispose')]: Module.prototype.dispose,
+  // Node would otherwise show a tensor's field as a getter.
+  [Symbol.for('nodejs.util.inspect.custom')](
+    this: Module,
+    depth: number,
+    options: object,
+    inspect: (value: unknown, options: object) => string,
+  ) {
+    return `${this.constructor.name} ${inspect({ ...this }, { ...options, depth })}`;
+  },
 });

@@ -3,8 +3,10 @@
 mod activation;
 mod attention;
 mod bands;
+mod batch_norm;
 mod convolution;
 mod correlation;
+mod direction;
 mod extent;
 mod interpolate;
 mod layers;
@@ -20,7 +22,9 @@ mod softmax;
 
 pub use activation::*;
 pub use attention::*;
+pub use batch_norm::*;
 pub use convolution::*;
+pub use direction::*;
 pub use extent::Extent;
 pub use interpolate::*;
 pub use layers::*;

@@ -175,6 +175,7 @@ const cases = {
     noGrad(() => new nn.ReLU({ inplace: true }).forward(x));
     await holds(x, [0, 2]);
     throws(() => new nn.Conv2d(3, 4, 3, { strides: 2 }), 'argument', /^Conv2d: .*"strides"/);
+    throws(() => Object.assign(new nn.Linear(1, 1), { weight: ones([1, 1]) }), 'argument', /nn\.Parameter/);
     throws(() => new nn.MaxPool2d(), 'argument', /kernelSize is missing/);
     throws(() => new nn.BatchNorm2d(2).forward(ones([4, 2])), 'shape', /4 dimensions/);
   },
