@@ -96,4 +96,7 @@ writeFileSync(join(root, 'docs/reference.md'), reference(table));
 
 run('npx', ['tsc', '--project', 'js']);
 copyFileSync(join(generated, 'wasm.d.ts'), join(pkg, 'generated/wasm.d.ts'));
-await build({ input: join(root, 'js/index.ts'), output: { file: join(pkg, 'index.js'), comments: false } });
+await build({
+  input: join(root, 'js/index.ts'),
+  output: { file: join(pkg, 'index.js'), comments: { annotation: true, jsdoc: false, legal: false } },
+});
