@@ -10,6 +10,7 @@ run('npx', ['biome', 'ci', '--error-on-warnings', '--colors=off']);
 run('npx', ['tsc', '--project', '.']);
 run('cargo', ['fmt', '--check']);
 run('cargo', ['fmt', '--check', '--all', '--manifest-path=benches/native/Cargo.toml']);
+run('cargo', ['fmt', '--check', '--manifest-path=fuzz/Cargo.toml']);
 run('cargo', ['clippy', '--locked', '--all-targets', ...DENY]);
 run('cargo', ['clippy', '--locked', '--no-default-features', ...DENY]);
 run('cargo', ['clippy', '--locked', '--features=js', '--target=wasm32-unknown-unknown', ...DENY], {

@@ -5,6 +5,7 @@ import { type Env, output, root, run, searchFirst, toolsFolder } from './process
 
 const TARGET = 'wasm32-unknown-unknown';
 const CONDA_RUST = '1.96';
+const CARGO_FUZZ = '0.13.2';
 
 /** The threaded build recompiles the standard library, so it needs the source as well as the target. */
 function systemRustTargetsWasm(): boolean {
@@ -39,18 +40,17 @@ export function wasmBindgen(): string {
   const version = lock.match(/^name = "wasm-bindgen"\s+version = "(.+)"/m)?.[1];
   if (!version) throw new Error('Cargo.lock does not list wasm-bindgen');
 
-  const prefix = join(toolsFolder, 'wasm-bindgen');
-  const program = join(prefix, 'bin/wasm-bindgen');
-  if (output(program, ['--version'])?.split(' ')[1] !== version) {
-    run('cargo', [
-      'install',
-      `wasm-bindgen-cli@${version}`,
-      '--force',
-      '--root',
-      prefix,
-      '--bin',
-      'wasm-bindgen',
-    ]);
-  }
+  return installed('wasm-bindgen', 'wasm-bindgen-cli', version);
+}
+
+/** The path of cargo-fuzz. */
+export const cargoFuzz = (): string => installed('cargo-fuzz', 'cargo-fuzz', CARGO_FUZZ);
+
+/** The path of a crate's program, which is built unless that version of it is there. */
+function installed(name: string, crate: string, version: string): string {
+  const prefix = join(toolsFolder, name);
+  const program = join(prefix, 'bin', name);
+  if (output(program, ['--version'])?.split(' ')[1] !== version)
+    run('cargo', ['install', `${crate}@${version}`, '--force', '--root', prefix, '--bin', name]);
   return program;
 }

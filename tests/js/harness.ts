@@ -55,7 +55,7 @@ export const caseSource = (testCase) =>
   `import('./suite/index.ts').then((suite) => suite.runCase(${JSON.stringify(testCase)}))`;
 
 export function registerSuite(host, device, run) {
-  for (const testCase of casesFor(device)) {
+  for (const testCase of casesFor(device, process.env.TENREC_TESTS === 'long')) {
     test(`${host}, ${device}: ${testCase.group}: ${testCase.name}`, async (context) => {
       const figures = await run(testCase);
       if (figures) context.diagnostic(JSON.stringify(figures));

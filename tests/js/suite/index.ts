@@ -50,15 +50,23 @@ const GROUPS = {
   gpu: { ...EVERYWHERE, twoDevices, fusion },
 };
 
+/** What `npm run test:long` runs in their place. */
+const LONG_GROUPS = {
+  cpu: {},
+  gpu: {},
+};
+
+const groupsFor = (device, long) => (long ? LONG_GROUPS : GROUPS)[device];
+
 /** The tests for a device. A `fresh` one must run in a process or page of its own. */
-export function casesFor(device) {
-  return Object.entries(GROUPS[device]).flatMap(([group, bodies]) =>
-    Object.keys(bodies).map((name) => ({ device, group, name, fresh: bodies === memory })),
+export function casesFor(device, long) {
+  return Object.entries(groupsFor(device, long)).flatMap(([group, bodies]) =>
+    Object.keys(bodies).map((name) => ({ device, group, name, long, fresh: long || bodies === memory })),
   );
 }
 
 /** Gives the figures that the test measured, if any. */
-export async function runCase({ device, group, name }) {
+export async function runCase({ device, group, name, long }) {
   await init({ device });
-  return GROUPS[device][group][name](device);
+  return groupsFor(device, long)[group][name](device);
 }
