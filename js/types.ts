@@ -98,4 +98,6 @@ export interface KernelProfile {
   bytes: number;
   /** `null` on a GPU without timestamp queries. */
   ms: number | null;
+  /** The source of its shader, or `null` on the CPU. */
+  wgsl: string | null;
 }

@@ -1,5 +1,6 @@
 //! What profiling reports.
 
+use std::sync::Arc;
 use std::time::Duration;
 
 /// One kernel that ran while a device was being profiled.
@@ -12,4 +13,6 @@ pub struct KernelProfile {
     pub bytes: u64,
     /// How long it took. A GPU without timestamp queries cannot tell.
     pub time: Option<Duration>,
+    /// The source of its shader, on a GPU. Kernels that ran the same shader share it.
+    pub wgsl: Option<Arc<str>>,
 }

@@ -136,6 +136,7 @@ impl Device {
                 name: kernel.routine.name(),
                 bytes,
                 time: Some(start.elapsed()),
+                wgsl: None,
             });
         }
         Ok(())

@@ -1,6 +1,8 @@
 //! A user's own shader. Whatever could make its dispatch invalid is refused when it is compiled, because a
 //! later error could not be traced to it, and would spoil the device.
 
+use std::sync::Arc;
+
 use super::queue::Dispatch;
 use super::{Buffer, Gpu};
 use crate::error::{Result, ensure, error};
@@ -12,6 +14,7 @@ const OP: &str = "custom_kernel";
 pub(crate) struct Program {
     pipeline: wgpu::ComputePipeline,
     layout: wgpu::BindGroupLayout,
+    code: Arc<str>,
 }
 
 impl Gpu {
@@ -77,7 +80,7 @@ impl Gpu {
                 },
             );
         }
-        Ok(Program { pipeline, layout })
+        Ok(Program { pipeline, layout, code: code.into() })
     }
 
     /// Each buffer is bound at its own length, so that `arrayLength` tells that.
@@ -114,6 +117,7 @@ impl Gpu {
                 name: "custom",
                 bytes: buffers.iter().map(|buffer| buffer.len as u64).sum(),
                 time: None,
+                wgsl: Some(program.code.clone()),
             },
         };
         self.queue.lock().dispatch(self, dispatch, &[]);

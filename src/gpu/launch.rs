@@ -1,6 +1,7 @@
 //! The one place that compiles, binds and launches a shader.
 
 use std::hash::{Hash, Hasher};
+use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
@@ -150,12 +151,13 @@ impl<'a> Launch<'a> {
         let bytes = self.buffers.iter().map(|buffer| buffer.len as u64).sum();
 
         let queue = &mut *gpu.queue.lock();
-        let (pipeline, layout) = queue.caches.pipeline(&gpu.device, &self.shader, &mut queue.totals.compiles);
+        let ((pipeline, code), layout) =
+            queue.caches.pipeline(&gpu.device, &self.shader, &mut queue.totals.compiles);
         let dispatch = Dispatch {
             pipeline,
             bindings: queue.caches.bind_group(&gpu.device, layout, &queue.ring, &self.buffers),
             grid: [groups.min(GRID_WIDTH), groups.div_ceil(GRID_WIDTH), 1],
-            about: KernelProfile { name, bytes, time: None },
+            about: KernelProfile { name, bytes, time: None, wgsl: Some(code) },
         };
         queue.dispatch(gpu, dispatch, &self.params);
         Ok(())
@@ -165,10 +167,13 @@ impl<'a> Launch<'a> {
 /// Which of a shader's buffers it writes, a bit each, below a leading one.
 type LayoutKey = u32;
 
+/// A pipeline with its source, which a profile shows.
+type Compiled = (wgpu::ComputePipeline, Arc<str>);
+
 #[derive(Default)]
 pub(super) struct Caches {
     /// Each with the time of its last use.
-    pipelines: FxHashMap<Vec<u8>, (wgpu::ComputePipeline, u64)>,
+    pipelines: FxHashMap<Vec<u8>, (Compiled, u64)>,
     clock: u64,
     key: Transcript,
     layouts: FxHashMap<LayoutKey, wgpu::BindGroupLayout>,
@@ -195,7 +200,7 @@ impl Caches {
         device: &wgpu::Device,
         shader: &Shader,
         compiles: &mut u64,
-    ) -> (wgpu::ComputePipeline, LayoutKey) {
+    ) -> (Compiled, LayoutKey) {
         let layout = shader.arrays.iter().fold(1, |bits, array| bits << 1 | u32::from(array.mode.writes()));
         self.clock += 1;
         self.key.0.clear();
@@ -274,14 +279,10 @@ fn bind_group_layout(device: &wgpu::Device, shader: &Shader) -> wgpu::BindGroupL
     device.create_bind_group_layout(&wgpu::BindGroupLayoutDescriptor { label: None, entries: &entries })
 }
 
-fn compile(
-    device: &wgpu::Device,
-    shader: &Shader,
-    bindings: &wgpu::BindGroupLayout,
-) -> wgpu::ComputePipeline {
+fn compile(device: &wgpu::Device, shader: &Shader, bindings: &wgpu::BindGroupLayout) -> Compiled {
     let label = Some(shader.template.name);
-    let code = shader.source(device.features().contains(wgpu::Features::SHADER_F64));
-    let source = wgpu::ShaderModuleDescriptor { label, source: wgpu::ShaderSource::Wgsl(code.into()) };
+    let code: Arc<str> = shader.source(device.features().contains(wgpu::Features::SHADER_F64)).into();
+    let source = wgpu::ShaderModuleDescriptor { label, source: wgpu::ShaderSource::Wgsl((*code).into()) };
     // SAFETY: layouts are checked on the host, computed addresses are clamped, and every loop is bounded.
     let module =
         unsafe { device.create_shader_module_trusted(source, wgpu::ShaderRuntimeChecks::unchecked()) };
@@ -292,7 +293,7 @@ fn compile(
     }
     let layout =
         wgpu::PipelineLayoutDescriptor { label, bind_group_layouts: &[Some(bindings)], immediate_size: 0 };
-    device.create_compute_pipeline(&wgpu::ComputePipelineDescriptor {
+    let pipeline = device.create_compute_pipeline(&wgpu::ComputePipelineDescriptor {
         label,
         layout: Some(&device.create_pipeline_layout(&layout)),
         module: &module,
@@ -302,5 +303,6 @@ fn compile(
             ..Default::default()
         },
         cache: None,
-    })
+    });
+    (pipeline, code)
 }

@@ -131,13 +131,39 @@ impl IntoJs for Stats {
     }
 }
 
-impl IntoJs for KernelProfile {
+/// The kernels that ran while a device was being profiled.
+pub(super) struct Profile(Vec<KernelProfile>);
+
+pub(super) fn stop_profile() -> impl Future<Output = Result<Profile>> {
+    let stopped = default_device().stop_profile_async();
+    async { stopped.await.map(Profile) }
+}
+
+impl IntoJs for Profile {
     fn typescript() -> String {
-        "KernelProfile".into()
+        "KernelProfile[]".into()
     }
 
     fn into_js(self) -> JsValue {
-        let ms = self.time.map(|time| time.as_secs_f64() * 1e3);
-        object(&[("name", self.name.into()), ("bytes", (self.bytes as f64).into()), ("ms", ms.into_js())])
+        // A shader may have run thousands of times, so each becomes one string.
+        let mut shaders: Vec<(*const u8, JsValue)> = Vec::new();
+        let kernels = js_sys::Array::new();
+        for kernel in &self.0 {
+            let wgsl = kernel.wgsl.as_deref().map_or(JsValue::NULL, |code| {
+                let known = shaders.iter().position(|&(address, _)| address == code.as_ptr());
+                let at = known.unwrap_or_else(|| {
+                    shaders.push((code.as_ptr(), code.into()));
+                    shaders.len() - 1
+                });
+                shaders[at].1.clone()
+            });
+            kernels.push(&object(&[
+                ("name", kernel.name.into()),
+                ("bytes", (kernel.bytes as f64).into()),
+                ("ms", kernel.time.map(|time| time.as_secs_f64() * 1e3).into_js()),
+                ("wgsl", wgsl),
+            ]));
+        }
+        kernels.into()
     }
 }

@@ -144,6 +144,8 @@ fn a_profile_has_bytes_and_the_times_that_the_device_can_tell() -> Result<()> {
         let timed =
             !matches!(device.info(), DeviceInfo::Gpu(info) if !info.features.contains(&"timestamp-query"));
         assert_eq!(scan.map(|kernel| kernel.time.is_some()), Some(timed), "{:?}", device.info());
+        let shader = scan.and_then(|kernel| kernel.wgsl.as_deref());
+        assert_eq!(shader.map(|code| code.contains("@compute")), device.is_gpu().then_some(true));
         assert!(device.stop_profile()?.is_empty());
     }
     Ok(())

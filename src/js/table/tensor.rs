@@ -86,5 +86,5 @@ entries! {
     /// Starts recording each kernel that runs on the default device.
     #[namespace = "profiler"] start() => { runtime::default_device().start_profile(); Ok(()) };
     /// Stops recording, and gives the kernels that ran. Work that is still pending is not among them.
-    #[namespace = "profiler"] stop() => later(runtime::default_device().stop_profile_async());
+    #[namespace = "profiler"] stop() => later(runtime::stop_profile());
 }

@@ -40,6 +40,7 @@ export const devices = {
     const [kernel, ...rest] = await profile(() => x.add(1).mul(2));
     same([kernel.name, kernel.bytes, rest], ['map', 32768, []]);
     ok(kernel.ms === null || kernel.ms >= 0);
+    same(kernel.wgsl?.includes('@compute') ?? null, x.device === 'gpu' || null);
     profiler.start();
     same(await profiler.stop(), []);
   },
