@@ -1,4 +1,3 @@
-import { setTimeout as sleep } from 'node:timers/promises';
 import type { Runner } from './host.js';
 
 /** Lets the last library's threads stop spinning before the next one starts. */
@@ -38,7 +37,7 @@ export async function alternate(entrants: Entrant[], rounds: number, restMs: num
       // Each round starts one library later, so that a slow spell of the machine falls on all alike.
       const i = (round + turn) % entrants.length;
       const { runner, calls } = entrants[i];
-      if (restMs > 0) await sleep(restMs);
+      if (restMs > 0) await new Promise((resolve) => setTimeout(resolve, restMs));
       samples[i].push((await runner.time(calls)) / calls);
     }
   }

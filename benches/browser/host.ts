@@ -1,4 +1,3 @@
-import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Browser } from 'playwright-core';
 import { createServer } from 'vite';
@@ -9,6 +8,15 @@ import { type Defer, type Host, type Runner, SUBJECT } from '../host.js';
 
 const folder = join(root, 'benches');
 
+/** The peers that Vite has to bundle. Those that the site compares are among the repository's own packages. */
+const PEERS = [
+  '@jax-js/jax',
+  '@tensorflow/tfjs-backend-wasm',
+  '@tensorflow/tfjs-core',
+  '@tensorflow/tfjs-core/dist/register_all_gradients',
+  'numpy-ts',
+];
+
 /** Without these a page has no `SharedArrayBuffer`, which holds every library to one thread. */
 const ISOLATION = {
   'Cross-Origin-Opener-Policy': 'same-origin',
@@ -16,18 +24,13 @@ const ISOLATION = {
 };
 
 async function serve(withPeers: boolean, threads: number, defer: Defer): Promise<string> {
-  const { dependencies } = JSON.parse(readFileSync(join(folder, 'package.json'), 'utf8'));
-  const peers = [
-    ...Object.keys(dependencies).filter((name) => name !== 'onnxruntime-web'),
-    '@tensorflow/tfjs-core/dist/register_all_gradients',
-  ];
   const server = await createServer({
     configFile: false,
     root: join(folder, 'browser'),
     plugins: [modelsPlugin],
     logLevel: 'warn',
     // A dependency that Vite found late would make it reload the page.
-    optimizeDeps: { noDiscovery: true, include: withPeers ? peers : [] },
+    optimizeDeps: { noDiscovery: true, include: withPeers ? PEERS : [] },
     server: {
       port: 0,
       hmr: false,

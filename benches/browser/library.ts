@@ -1,3 +1,4 @@
+import type { Device } from 'tenrec';
 import type { Input } from '../inputs.js';
 import type { Row } from '../rows.js';
 
@@ -7,7 +8,7 @@ export interface Call<T> {
   dispose?(): void;
 }
 
-/** What the page needs from a library whose tensors are `T`. Each file in `libraries/` starts one. */
+/** What the page needs from a library whose tensors are `T`. */
 export interface Library<T, Result = T> {
   upload(input: Input): T;
   /** Waits until a tensor is computed. A library that computes at the call leaves it out, and pays no `await`. */
@@ -18,6 +19,9 @@ export interface Library<T, Result = T> {
   /** Sets up a row, untimed, from inputs that it borrows; `undefined` if the library lacks the operation. */
   prepare(row: Row, inputs: T[]): Call<Result> | undefined | Promise<Call<Result> | undefined>;
 }
+
+/** The default export of each file in `libraries/`. Only those that the site compares can use a GPU. */
+export type Start = (threads: number, device: Device) => Promise<Library<unknown>>;
 
 /** Where the page finds a file that the host has downloaded. */
 export const modelUrl = (path: string) => `/models/${path}`;

@@ -1,6 +1,5 @@
 import type { Runner } from '../host.js';
-import { makeInputs } from '../inputs.js';
-import type { Call, Library } from './library.js';
+import { createRunner } from './runner.js';
 
 declare global {
   interface Window {
@@ -8,46 +7,9 @@ declare global {
   }
 }
 
-function createRunner<T>({ upload, force, read, free, prepare }: Library<T>): Runner {
-  let inputs: T[] = [];
-  let prepared: Call<T> | undefined;
-
-  function current(): Call<T> {
-    if (!prepared) throw new Error('No row is prepared');
-    return prepared;
-  }
-
-  return {
-    async prepare(row) {
-      prepared?.dispose?.();
-      for (const input of inputs) free(input);
-      inputs = makeInputs(row).map(upload);
-      for (const input of inputs) await force?.(input);
-      prepared = await prepare(row, inputs);
-      return prepared !== undefined;
-    },
-    async time(calls) {
-      const call = current();
-      const start = performance.now();
-      for (let i = 0; i < calls; i++) {
-        const result = call();
-        if (force) await force(result);
-        free(result);
-      }
-      return performance.now() - start;
-    },
-    async read() {
-      const result = current()();
-      const values = new Float32Array(await read(result));
-      free(result);
-      return values;
-    },
-  };
-}
-
 window.startRunner = async (library, threads) => {
   // Hidden from Vite, so that a page loads one library and the others need not be installed or built.
   const path = `./libraries/${library}.ts`;
   const { default: start } = await import(/* @vite-ignore */ path);
-  return createRunner(await start(threads));
+  return createRunner(await start(threads, 'cpu'));
 };

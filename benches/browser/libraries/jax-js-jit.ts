@@ -1,8 +1,9 @@
 import { jit, type numpy as np } from '@jax-js/jax';
+import type { Device } from 'tenrec';
 import type { Library } from '../library.js';
 import startEager, { type Compile } from './jax-js.js';
 
 /** The same programs as `jax-js`, under `jit`. Neither form is the faster on every row. */
-export default function start(threads: number): Promise<Library<np.Array>> {
-  return startEager(threads, jit as Compile);
+export default function start(threads: number, device: Device): Promise<Library<np.Array>> {
+  return startEager(threads, device, jit as Compile);
 }

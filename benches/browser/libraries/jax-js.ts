@@ -1,4 +1,5 @@
 import { blockUntilReady, defaultDevice, init, lax, nn, numpy as np, tree, valueAndGrad } from '@jax-js/jax';
+import type { Device } from 'tenrec';
 import type { Row } from '../../rows.js';
 import { type Call, type Library, reportCores } from '../library.js';
 
@@ -116,12 +117,14 @@ function prepare(
 
 export default async function start(
   threads: number,
+  device: Device,
   compile: Compile = (f) => f,
 ): Promise<Library<np.Array>> {
   // jax-js has no setting for this: it starts a worker for each core that it sees.
   reportCores(threads);
-  await init('wasm');
-  defaultDevice('wasm');
+  const backend = device === 'gpu' ? 'webgpu' : 'wasm';
+  await init(backend);
+  defaultDevice(backend);
   return {
     upload: ({ values, shape }) => np.array(values, { shape }),
     force: (x) => (adamState ? blockUntilReady([x, adamState]) : x.blockUntilReady()),

@@ -1,6 +1,5 @@
-import { DISTILGPT2, Gpt2 } from '../../../examples/models/gpt2.js';
-import { MINILM, MiniLM } from '../../../examples/models/minilm.js';
 import {
+  type Device,
   eye,
   fft,
   init,
@@ -11,7 +10,9 @@ import {
   type Tensor,
   tensor,
   viewAsComplex,
-} from '../../../pkg/index.js';
+} from 'tenrec';
+import { DISTILGPT2, Gpt2 } from '../../../examples/models/gpt2.js';
+import { MINILM, MiniLM } from '../../../examples/models/minilm.js';
 import type { Row } from '../../rows.js';
 import { type Call, chain, type Library, modelUrl } from '../library.js';
 
@@ -75,8 +76,8 @@ async function prepare({ operation, steps }: Row, inputs: Tensor[]): Promise<Cal
   return calls[operation];
 }
 
-export default async function start(threads: number): Promise<Library<Tensor>> {
-  await init({ device: 'cpu', threads });
+export default async function start(threads: number, device: Device): Promise<Library<Tensor>> {
+  await init({ device, threads });
   return {
     upload: ({ values, shape }) => tensor(values, { shape }),
     force: (x) => x.ready(),

@@ -1,5 +1,10 @@
 import { getThreadsCount, setThreadsCount, setWasmPaths } from '@tensorflow/tfjs-backend-wasm';
+import plainUrl from '@tensorflow/tfjs-backend-wasm/dist/tfjs-backend-wasm.wasm?url';
+import simdUrl from '@tensorflow/tfjs-backend-wasm/dist/tfjs-backend-wasm-simd.wasm?url';
+import threadedUrl from '@tensorflow/tfjs-backend-wasm/dist/tfjs-backend-wasm-threaded-simd.wasm?url';
+import type { WebGPUBackend } from '@tensorflow/tfjs-backend-webgpu';
 import * as tf from '@tensorflow/tfjs-core';
+import type { Device } from 'tenrec';
 import type { Row } from '../../rows.js';
 import '@tensorflow/tfjs-core/dist/register_all_gradients';
 import { type Call, chain, type Library, reportCores } from '../library.js';
@@ -58,22 +63,47 @@ function prepare({ operation, steps }: Row, inputs: tf.Tensor[]): Call<tf.Tensor
   return calls[operation];
 }
 
-export default async function start(threads: number): Promise<Library<tf.Tensor>> {
-  const wasm = new URL(
-    '../../node_modules/@tensorflow/tfjs-backend-wasm/dist/tfjs-backend-wasm.wasm',
-    import.meta.url,
-  );
-  setWasmPaths(new URL('.', wasm).href);
+async function startWasm(threads: number): Promise<void> {
+  setWasmPaths({
+    'tfjs-backend-wasm.wasm': plainUrl,
+    'tfjs-backend-wasm-simd.wasm': simdUrl,
+    'tfjs-backend-wasm-threaded-simd.wasm': threadedUrl,
+  });
+  // Its threads start from the text of a function, which does not survive the site's bundling.
+  if (threads === 1) tf.env().set('WASM_HAS_MULTITHREAD_SUPPORT', false);
   // tfjs never starts more threads than half the cores that it sees.
   reportCores(2 * threads);
   setThreadsCount(threads);
-  tf.enableProdMode();
   if (!(await tf.setBackend('wasm'))) throw new Error('tfjs could not start its wasm backend');
   if (getThreadsCount() !== threads)
     throw new Error(`tfjs started ${getThreadsCount()} threads, not ${threads}`);
+}
+
+/** Gives a function that waits for the GPU. tfjs's own ways to wait would also copy the result to the host. */
+async function startWebGpu(): Promise<() => Promise<unknown>> {
+  await import('@tensorflow/tfjs-backend-webgpu');
+  if (!(await tf.setBackend('webgpu'))) throw new Error('tfjs could not start its WebGPU backend');
+  const backend = tf.backend() as WebGPUBackend;
+  return () => {
+    backend.ensureCommandEncoderReady();
+    backend.endComputePassEncoder();
+    backend.submitQueue();
+    return backend.queue.onSubmittedWorkDone();
+  };
+}
+
+function read(x: tf.Tensor): Promise<ArrayLike<number>> {
+  const channelsFirst = x.rank === 4 ? tf.transpose(x, [0, 3, 1, 2]) : tf.clone(x);
+  return channelsFirst.data().finally(() => channelsFirst.dispose());
+}
+
+export default async function start(threads: number, device: Device): Promise<Library<tf.Tensor>> {
+  tf.enableProdMode();
+  if (device === 'cpu') await startWasm(threads);
   return {
     upload: ({ values, shape }) => tf.tensor(values, shape),
-    read: async (x) => tf.tidy(() => (x.rank === 4 ? tf.transpose(x, [0, 3, 1, 2]) : x).dataSync()),
+    force: device === 'gpu' ? await startWebGpu() : undefined,
+    read,
     free: (x) => x.dispose(),
     prepare,
   };
