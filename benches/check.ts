@@ -7,8 +7,9 @@ export function checkAgreement(
   results: Map<string, Float32Array>,
   tolerance = TOLERANCE,
 ): void {
-  if (results.size < 2) return;
-  const [[reference, expected], ...others] = results;
+  const [first, ...others] = results;
+  if (!first) return;
+  const [reference, expected] = first;
   const allowed = tolerance * expected.reduce((largest, value) => Math.max(largest, Math.abs(value)), 0);
   for (const [name, actual] of others) {
     const subject = `${title}: ${name} and ${reference} disagree`;
@@ -16,7 +17,7 @@ export function checkAgreement(
       throw new Error(`${subject}: ${actual.length} elements against ${expected.length}`);
     }
     // Negated so that a NaN counts as a difference.
-    const at = actual.findIndex((value, i) => !(Math.abs(value - expected[i]) <= allowed));
+    const at = actual.findIndex((value, i) => !(Math.abs(value - (expected[i] as number)) <= allowed));
     if (at >= 0) throw new Error(`${subject} at element ${at}: ${actual[at]} against ${expected[at]}`);
   }
 }

@@ -29,5 +29,7 @@ export async function measure(row: Row, runners: Map<string, Runner>): Promise<M
   checkAgreement(row.name, results);
 
   const medians = await alternate(entrants, ROUNDS, REST_MS);
-  return new Map(entrants.map(({ name, first }, i) => [name, { first, median: medians[i] / row.steps }]));
+  return new Map(
+    entrants.map(({ name, first }, i) => [name, { first, median: (medians[i] as number) / row.steps }]),
+  );
 }

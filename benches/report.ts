@@ -26,13 +26,16 @@ export function geometricMean(ratios: number[]): number | undefined {
   return Math.exp(ratios.reduce((sum, ratio) => sum + Math.log(ratio), 0) / ratios.length);
 }
 
-/** The subject's time over that of the fastest of `peers`, row by row, then their geometric mean. */
+/** The time of the fastest of `peers` over the subject's, if both ran the row. */
+export function speedUp(row: Map<string, Timing>, peers: string[]): number | undefined {
+  const times = peers.flatMap((peer) => row.get(peer)?.median ?? []);
+  const own = row.get(SUBJECT)?.median;
+  return own && times.length > 0 ? Math.min(...times) / own : undefined;
+}
+
+/** The speed-up row by row, then its geometric mean. */
 function ratioColumn(results: Results, title: string, peers: string[]): Column {
-  const ratios = [...results.values()].map((row) => {
-    const times = peers.flatMap((peer) => row.get(peer)?.median ?? []);
-    const own = row.get(SUBJECT)?.median;
-    return own && times.length > 0 ? Math.min(...times) / own : undefined;
-  });
+  const ratios = [...results.values()].map((row) => speedUp(row, peers));
   const mean = geometricMean(ratios.flatMap((ratio) => ratio ?? []));
   return [`× ${title}`, ...[...ratios, mean].map((ratio) => ratio?.toFixed(2) ?? MISSING)];
 }
@@ -41,8 +44,10 @@ function ratioColumn(results: Results, title: string, peers: string[]): Column {
 export function table(columns: Column[]): string {
   const widths = columns.map((column) => Math.max(...column.map((cell) => cell.length)));
   const line = (cells: string[]) =>
-    `| ${cells.map((cell, i) => (i === 0 ? cell.padEnd(widths[i]) : cell.padStart(widths[i]))).join(' | ')} |`;
-  const [heading, ...body] = columns[0].map((_, row) => line(columns.map((column) => column[row] ?? '')));
+    `| ${cells.map((cell, i) => cell[i === 0 ? 'padEnd' : 'padStart'](widths[i] ?? 0)).join(' | ')} |`;
+  const [heading, ...body] = (columns[0] ?? []).map((_, row) =>
+    line(columns.map((column) => column[row] ?? '')),
+  );
   const rule = line(widths.map((width, i) => (i === 0 ? '-' : ':').padStart(width, '-')));
   return [heading, rule, ...body].join('\n');
 }
@@ -54,7 +59,7 @@ export function report(results: Results, libraries: string[], ratioToEachPeer: b
   const peers = libraries.filter((library) => library !== SUBJECT);
   const notes = [];
   if (libraries.includes(SUBJECT) && peers.length > 0) {
-    warm[0].push('geometric mean');
+    warm[0]?.push('geometric mean');
     warm.push(ratioColumn(results, 'best peer', peers));
     if (ratioToEachPeer) warm.push(...peers.map((peer) => ratioColumn(results, peer, [peer])));
     notes.push(`× is the peer's time over ${SUBJECT}'s: above 1, ${SUBJECT} is faster.`);

@@ -36,10 +36,10 @@ export async function alternate(entrants: Entrant[], rounds: number, restMs: num
     for (let turn = 0; turn < entrants.length; turn++) {
       // Each round starts one library later, so that a slow spell of the machine falls on all alike.
       const i = (round + turn) % entrants.length;
-      const { runner, calls } = entrants[i];
+      const { runner, calls } = entrants[i] as Entrant;
       if (restMs > 0) await new Promise((resolve) => setTimeout(resolve, restMs));
-      samples[i].push((await runner.time(calls)) / calls);
+      samples[i]?.push((await runner.time(calls)) / calls);
     }
   }
-  return samples.map((times) => times.sort((a, b) => a - b)[times.length >> 1]);
+  return samples.map((times) => times.sort((a, b) => a - b)[times.length >> 1] as number);
 }

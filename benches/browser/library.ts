@@ -1,4 +1,4 @@
-import type { Device } from 'tenrec';
+import type { Device } from '../../pkg/index.js';
 import type { Input } from '../inputs.js';
 import type { Row } from '../rows.js';
 

@@ -1,5 +1,5 @@
 import { jit, type numpy as np } from '@jax-js/jax';
-import type { Device } from 'tenrec';
+import type { Device } from '../../../pkg/index.js';
 import type { Library } from '../library.js';
 import startEager, { type Compile } from './jax-js.js';
 

@@ -1,5 +1,5 @@
 import { blockUntilReady, defaultDevice, init, lax, nn, numpy as np, tree, valueAndGrad } from '@jax-js/jax';
-import type { Device } from 'tenrec';
+import type { Device } from '../../../pkg/index.js';
 import type { Row } from '../../rows.js';
 import { type Call, type Library, reportCores } from '../library.js';
 

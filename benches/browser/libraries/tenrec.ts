@@ -1,3 +1,5 @@
+import { DISTILGPT2, Gpt2 } from '../../../examples/models/gpt2.js';
+import { MINILM, MiniLM } from '../../../examples/models/minilm.js';
 import {
   type Device,
   eye,
@@ -10,9 +12,7 @@ import {
   type Tensor,
   tensor,
   viewAsComplex,
-} from 'tenrec';
-import { DISTILGPT2, Gpt2 } from '../../../examples/models/gpt2.js';
-import { MINILM, MiniLM } from '../../../examples/models/minilm.js';
+} from '../../../pkg/index.js';
 import type { Row } from '../../rows.js';
 import { type Call, chain, type Library, modelUrl } from '../library.js';
 

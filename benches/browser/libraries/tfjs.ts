@@ -4,7 +4,7 @@ import simdUrl from '@tensorflow/tfjs-backend-wasm/dist/tfjs-backend-wasm-simd.w
 import threadedUrl from '@tensorflow/tfjs-backend-wasm/dist/tfjs-backend-wasm-threaded-simd.wasm?url';
 import type { WebGPUBackend } from '@tensorflow/tfjs-backend-webgpu';
 import * as tf from '@tensorflow/tfjs-core';
-import type { Device } from 'tenrec';
+import type { Device } from '../../../pkg/index.js';
 import type { Row } from '../../rows.js';
 import '@tensorflow/tfjs-core/dist/register_all_gradients';
 import { type Call, chain, type Library, reportCores } from '../library.js';

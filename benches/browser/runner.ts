@@ -1,0 +1,41 @@
+import type { Runner } from '../host.js';
+import { makeInputs } from '../inputs.js';
+import type { Call, Library } from './library.js';
+
+/** Runs rows in a library that has started in this page or worker. */
+export function createRunner<T>({ upload, force, read, free, prepare }: Library<T>): Runner {
+  let inputs: T[] = [];
+  let prepared: Call<T> | undefined;
+
+  function current(): Call<T> {
+    if (!prepared) throw new Error('No row is prepared');
+    return prepared;
+  }
+
+  return {
+    async prepare(row) {
+      prepared?.dispose?.();
+      for (const input of inputs) free(input);
+      inputs = makeInputs(row).map(upload);
+      for (const input of inputs) await force?.(input);
+      prepared = await prepare(row, inputs);
+      return prepared !== undefined;
+    },
+    async time(calls) {
+      const call = current();
+      const start = performance.now();
+      for (let i = 0; i < calls; i++) {
+        const result = call();
+        if (force) await force(result);
+        free(result);
+      }
+      return performance.now() - start;
+    },
+    async read() {
+      const result = current()();
+      const values = new Float32Array(await read(result));
+      free(result);
+      return values;
+    },
+  };
+}
