@@ -87,7 +87,7 @@ export type DeviceInfo = { reason: string | null } & (
       device: 'gpu';
       adapter: { name: string; backend: string; software: boolean };
       features: string[];
-      limits: { maxTensorBytes: number; maxKernelBuffers: number };
+      limits: { maxTensorBytes: number; maxBufferBytes: number; maxKernelBuffers: number };
     }
 );
 

@@ -109,9 +109,6 @@ fn add_values(before: mat2x4f, start: u32, first: u32, column: u32, own: vec2u) 
 fn main(@builtin(workgroup_id) id: vec3u, @builtin(local_invocation_index) local: u32) {
     let tiles = vec2u(div_ceil(params.queries, ROWS), div_ceil(params.width, KEYS));
     let head = group_index(id) / (tiles.x * tiles.y);
-    if head >= params.batch * params.heads {
-        return;
-    }
     let starts = starts_of(head / params.heads, head % params.heads);
     let own = vec2u(local / 16u, local % 16u);
     let top = group_index(id) / tiles.y % tiles.x * ROWS;

@@ -35,6 +35,11 @@ fn main(@builtin(workgroup_id) id: vec3u, @builtin(local_invocation_index) local
     let column = position % params.run;
     let at = position / params.run * select(1u, params.chunk, LEADS);
     let address = address_at(at);
+    // The output is one page of the target.
+    let place = address + column + params.shift;
+    if !LEADS && place >= params.page_len {
+        return;
+    }
     if !DISTINCT && !LEADS {
         // The last of the colliding runs writes if it wins, and the first if they are folded.
         let neighbour = select(at - 1u, at + 1u, LAST_WINS);
@@ -55,5 +60,5 @@ fn main(@builtin(workgroup_id) id: vec3u, @builtin(local_invocation_index) local
             total = combine(total, leads(chunk * params.run + column));
         }
     }
-    set_output(address + column, combine(output(address + column), total));
+    set_output(place, combine(output(place), total));
 }

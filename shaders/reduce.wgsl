@@ -1,6 +1,8 @@
 // Folds each segment of the middle axis of [outer, len, inner], giving [outer, segments, inner].
 
-var<workgroup> totals: array<Value, INVOCATIONS>;
+alias Total = Value;
+
+fn joined(a: Total, b: Total) -> Total { return combine(a, b); }
 
 @compute @workgroup_size(INVOCATIONS)
 fn main(@builtin(workgroup_id) id: vec3u, @builtin(local_invocation_index) local: u32) {
@@ -14,15 +16,7 @@ fn main(@builtin(workgroup_id) id: vec3u, @builtin(local_invocation_index) local
             total = combine(total, value(base + row * params.inner));
         }
     }
-    for (var half = params.lanes / 2u; half > 0u; half /= 2u) {
-        if own.lane >= half && own.lane < 2u * half {
-            totals[local] = total;
-        }
-        workgroupBarrier();
-        if own.lane < half {
-            total = combine(total, totals[local + half * own.step]);
-        }
-    }
+    total = gathered(total, own, local);
     if own.entry < params.entries && own.lane == 0u {
         set_output(own.entry, total);
     }

@@ -10,11 +10,19 @@ pub struct GpuOptions {
     /// Use the optional features that the adapter offers. No result depends on them, beyond the last
     /// digits of a float64 maths function or matrix product.
     pub optional_features: bool,
+    /// Keep buffers to this size, if the device allows more, and dispatches to a length in proportion. Larger work is
+    /// split, so a low figure shows on small tensors how large ones behave.
+    pub max_buffer_bytes: u64,
 }
 
 impl Default for GpuOptions {
     fn default() -> Self {
-        Self { allow_software: true, default_limits: false, optional_features: true }
+        Self {
+            allow_software: true,
+            default_limits: false,
+            optional_features: true,
+            max_buffer_bytes: u64::MAX,
+        }
     }
 }
 
@@ -32,6 +40,8 @@ pub struct AdapterInfo {
     pub features: Vec<&'static str>,
     /// The most bytes that one tensor's storage may take.
     pub max_tensor_bytes: u64,
+    /// The most bytes in one buffer. A larger tensor is kept in several.
+    pub max_buffer_bytes: u64,
     /// The most buffers that one kernel may read and write.
     pub max_kernel_buffers: usize,
 }

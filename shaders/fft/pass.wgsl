@@ -116,7 +116,7 @@ fn stage_of(radix: u32, local: u32, span: u32, source: u32) {
 
 @compute @workgroup_size(LANES)
 fn main(@builtin(workgroup_id) id: vec3u, @builtin(local_invocation_index) local: u32) {
-    let first = (params.first_group + group_index(id)) * params.together;
+    let first = group_index(id) * params.together;
     let points = params.radix * params.together;
     let per_row = params.len / params.radix;
     for (var job = local; job < points; job += LANES) {

@@ -1,9 +1,9 @@
-// Every shader runs 256 invocations a workgroup, on a grid that is folded to fit WebGPU's limit.
+// Every shader runs 256 invocations a workgroup, and long work is several dispatches.
 
 const INVOCATIONS = 256u;
 
 fn group_index(id: vec3u) -> u32 {
-    return id.y * GRID_WIDTH + id.x;
+    return params.first_group + id.x;
 }
 
 fn invocation_index(id: vec3u, local: u32) -> u32 {

@@ -8,8 +8,8 @@ struct Member {
 }
 
 fn member(id: vec3u, local: u32) -> Member {
-    let team = params.first_team + invocation_index(id, local) / params.team_size;
-    return Member(team, local % params.team_size, team < params.end_team);
+    let team = share(id, local, params.team_size, true).entry;
+    return Member(team, local % params.team_size, team < params.teams);
 }
 
 fn meet() {

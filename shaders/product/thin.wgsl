@@ -1,7 +1,9 @@
 // The product for an `a` of few rows, where a tile would be mostly empty. `lanes` invocations share the
 // depth of four outputs of one row.
 
-var<workgroup> totals: array<Quad, INVOCATIONS>;
+alias Total = Quad;
+
+fn joined(a: Total, b: Total) -> Total { return quad_add(a, b); }
 
 fn row_quad(first: u32, depth: u32) -> Quad {
     if params.a_along == 1u && depth + 4u <= params.k {
@@ -32,15 +34,7 @@ fn main(@builtin(workgroup_id) id: vec3u, @builtin(local_invocation_index) local
             total = add_combination(total, b_block(lines, depth), row_quad(starts.x + row * params.a_across, depth));
         }
     }
-    for (var half = params.lanes / 2u; half > 0u; half /= 2u) {
-        if own.lane >= half && own.lane < 2u * half {
-            totals[local] = total;
-        }
-        workgroupBarrier();
-        if own.lane < half {
-            total = quad_add(total, totals[local + half * own.step]);
-        }
-    }
+    total = gathered(total, own, local);
     if working && own.lane == 0u {
         for (var n = 0u; n < 4u; n++) {
             deliver(matrix, row, column + n, total[n]);

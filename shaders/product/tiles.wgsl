@@ -13,9 +13,6 @@ var<workgroup> slices: array<Quad, 2u * DEPTH * QUADS>;
 fn main(@builtin(workgroup_id) id: vec3u, @builtin(local_invocation_index) local: u32) {
     let tiles = vec2u(div_ceil(params.m, TILE), div_ceil(params.n, TILE));
     let matrix = group_index(id) / (tiles.x * tiles.y);
-    if matrix >= params.batches * params.parts {
-        return;
-    }
     let corner = vec2u(group_index(id) / tiles.y % tiles.x, group_index(id) % tiles.y) * TILE;
     let starts = batch_start(matrix % params.batches);
     let first = matrix / params.batches * params.part_depth;

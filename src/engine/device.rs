@@ -117,7 +117,7 @@ impl Device {
     async fn shared(options: GpuOptions) -> Result<Self> {
         let mut shared = SHARED.lock().await;
         match shared.as_ref().and_then(Self::lane) {
-            Some(gpu) if gpu.check().is_ok() => gpu.suits(options)?,
+            Some(gpu) if gpu.works().await => gpu.suits(options)?,
             _ => *shared = Some(Self::open_gpu_async(options).await?),
         }
         Ok(shared.clone().expect("it was just opened"))
@@ -135,11 +135,6 @@ impl Device {
     /// `cpu` or `gpu`.
     pub fn name(&self) -> &'static str {
         if self.is_gpu() { "gpu" } else { "cpu" }
-    }
-
-    /// Whether tensors of `dtype` can live here. Every device holds every dtype.
-    pub fn supports(&self, _dtype: DType) -> bool {
-        true
     }
 
     /// Refuses a tensor that could never be stored here.
@@ -171,6 +166,18 @@ impl Device {
     /// Frees the buffers that it keeps for reuse.
     pub fn empty_cache(&self) {
         self.lane().map_or_else(cpu::empty_cache, |gpu| gpu.empty_cache());
+    }
+
+    /// Holds a GPU's tensors and cache to this many bytes, or with `None` to what the device gives. An operation that
+    /// would pass the limit fails at once with [`Error::OutOfMemory`](crate::Error::OutOfMemory).
+    pub fn set_memory_limit(&self, bytes: Option<u64>) -> Result<()> {
+        self.gpu_lane("set_memory_limit").map(|gpu| gpu.set_memory_limit(bytes.unwrap_or(u64::MAX)))
+    }
+
+    /// Closes a GPU at once, which frees all its memory. As when a driver loses it, every waiting and later read of its
+    /// tensors fails, and [`Device::gpu`] opens a new one.
+    pub fn destroy(&self) -> Result<()> {
+        self.gpu_lane("destroy").map(|gpu| gpu.destroy())
     }
 
     /// Starts recording each kernel that runs on it.

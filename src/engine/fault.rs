@@ -88,7 +88,8 @@ impl Value {
                         }
                     }
                 };
-                next.bytes().await?;
+                // If it fails, that is the fault of its own check.
+                drop(next.bytes().await);
             }
         }
     }
@@ -114,7 +115,7 @@ impl View {
         let mut ledger = gpu.ledger.lock();
         ledger.settle();
         let number = ledger.settled + ledger.waiting.len() as u64;
-        ledger.waiting.push_back((gpu.lane.read(buffer.gpu(), 0..dtype.size()), Box::new(verdict)));
+        ledger.waiting.push_back((gpu.lane.read(buffer.gpu(), 0..dtype.size())?, Box::new(verdict)));
         drop(ledger);
         self.with_faults(Faults(Some(std::iter::once(number..number + 1).collect())))
     }

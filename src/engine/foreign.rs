@@ -54,6 +54,6 @@ impl View {
 
     /// The `GPUBuffer` of its whole value, which is only good while that lives.
     pub fn browser_buffer(&self) -> Result<wasm_bindgen::JsValue> {
-        Ok(self.device().gpu_lane("buffer")?.browser_buffer(self.value.force()?.gpu()))
+        self.device().gpu_lane("buffer")?.browser_buffer(self.value.force()?.gpu())
     }
 }

@@ -117,11 +117,13 @@ impl Fusion {
     }
 
     fn load(&mut self, value: &Arc<Value>, layout: &Layout) -> Result<Reg> {
-        value.force()?;
-        let input = self.inputs.iter().position(|input| Arc::ptr_eq(input, value)).unwrap_or_else(|| {
-            self.inputs.push(value.clone());
-            self.inputs.len() - 1
-        });
+        // Each view of a paged value may be in another page, and so needs a binding of its own.
+        let shared = !value.force()?.is_paged();
+        let input =
+            self.inputs.iter().position(|input| shared && Arc::ptr_eq(input, value)).unwrap_or_else(|| {
+                self.inputs.push(value.clone());
+                self.inputs.len() - 1
+            });
         Ok(self.builder.load(input, layout, value.dtype))
     }
 

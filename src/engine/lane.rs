@@ -42,6 +42,11 @@ impl Buffer {
         buffer
     }
 
+    /// Whether it is in several buffers of a GPU.
+    pub fn is_paged(&self) -> bool {
+        matches!(self.own(), Self::Gpu(buffer) if buffer.is_paged())
+    }
+
     accessors! {
         Cpu: cpu, cpu_mut -> cpu::Buffer;
         Gpu: gpu, gpu_mut -> gpu::Buffer;

@@ -258,6 +258,7 @@ impl View {
 
     /// A product that is not empty. It waits, so that the elementwise work after it can become its epilogue.
     pub fn multiplied(product: Product, operands: &[&Arc<Value>], shape: &[usize]) -> Result<Self> {
+        operands[0].device.lane().map_or(Ok(()), |gpu| gpu.check_product(&product))?;
         operands.iter().try_for_each(|operand| operand.compute())?;
         let faults = operands.iter().fold(Faults::default(), |faults, operand| faults.union(operand));
         let layout = Layout::contiguous(shape);

@@ -60,12 +60,12 @@ impl View {
 
     fn fetch(&self, copy: bool) -> impl Future<Output = Result<Bytes>> + use<> {
         let started =
-            self.locate(copy).map(|(value, range)| match (value.device.lane(), value.buffer.get()) {
+            self.locate(copy).and_then(|(value, range)| match (value.device.lane(), value.buffer.get()) {
                 (Some(gpu), Some(buffer)) => {
-                    let readback = gpu.read(buffer.gpu(), range);
-                    (Home::Gpu(readback), Some((gpu.finish(), value.verdict())))
+                    let readback = gpu.read(buffer.gpu(), range)?;
+                    Ok((Home::Gpu(readback), Some((gpu.finish(), value.verdict()))))
                 }
-                _ => (Home::Cpu(value, range), None),
+                _ => Ok((Home::Cpu(value, range), None)),
             });
         async move {
             let (home, waits) = started?;

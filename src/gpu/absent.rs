@@ -6,7 +6,7 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use crate::error::{Result, error};
-use crate::kernel::{Kernel, Routine};
+use crate::kernel::{Kernel, Product, Routine};
 use crate::memory::{Stats, Usage};
 use crate::{AdapterInfo, DType, GpuOptions, KernelProfile};
 
@@ -21,7 +21,9 @@ pub(crate) struct Readback {
     never: Infallible,
 }
 
-pub(crate) struct Buffer(Infallible);
+pub(crate) struct Buffer {
+    never: Infallible,
+}
 
 #[derive(Clone)]
 pub(crate) struct Program(Infallible);
@@ -38,19 +40,26 @@ macro_rules! impossible {
 
 impossible!(Gpu {
     suits(GpuOptions) -> Result<()>;
-    check() -> Result<()>;
     check_size(usize, usize) -> Result<usize>;
+    check_product(&Product) -> Result<()>;
     allocate(usize, usize) -> Result<Buffer>;
     upload(&[u8]) -> Result<Buffer>;
     run(&Kernel, &[&Buffer], &[&Buffer], &[&mut Buffer]) -> Result<()>;
     compile_custom(&str, &[DType]) -> Ready<Result<Program>>;
     run_custom(&Program, &[&Buffer], [usize; 3]) -> Result<()>;
-    read(&Buffer, Range<usize>) -> Readback;
+    read(&Buffer, Range<usize>) -> Result<Readback>;
+    works() -> Ready<bool>;
+    destroy() -> ();
+    set_memory_limit(u64) -> ();
     finish() -> Ready<Result<()>>;
     stats() -> Stats;
     empty_cache() -> ();
     start_profile() -> ();
     stop_profile() -> Ready<Result<Vec<KernelProfile>>>;
+});
+
+impossible!(Buffer {
+    is_paged() -> bool;
 });
 
 impossible!(Readback {

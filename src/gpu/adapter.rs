@@ -1,11 +1,12 @@
 //! Finds an adapter and opens a device on it.
 
-use std::sync::{Arc, OnceLock};
+use std::sync::Arc;
 
 use parking_lot::Mutex;
 
 use super::Gpu;
 use super::queue::Queue;
+use super::watch::Watch;
 use crate::error::{Result, ensure, error};
 use crate::memory::{Pool, Usage};
 use crate::{AdapterInfo, GpuOptions};
@@ -15,6 +16,9 @@ const OPTIONAL_FEATURES: [(wgpu::Features, &str); 2] = [
     // Shaders reach the bits of a float64 by way of a 64-bit integer.
     (wgpu::Features::SHADER_F64.union(wgpu::Features::SHADER_INT64), "shader-f64"),
 ];
+
+/// A weak GPU does this many multiply-adds in under a second. Systems reset one that is busy for two.
+const WORK_LIMIT: u64 = 1 << 34;
 
 fn check_software(software: bool, options: GpuOptions) -> Result<()> {
     ensure!(options.allow_software || !software, Device, "gpu", "the only GPU adapter is a software one");
@@ -64,19 +68,24 @@ impl Gpu {
         let (device, queue) =
             opened.map_err(|cause| error!(Device, "gpu", "the adapter gave no device: {cause}"))?;
 
-        let failure = Arc::new(OnceLock::new());
-        let (on_error, on_loss) = (failure.clone(), failure.clone());
-        device.on_uncaptured_error(Arc::new(move |error: wgpu::Error| drop(on_error.set(error.to_string()))));
-        device.set_device_lost_callback(move |_, cause| {
-            drop(on_loss.set(format!("the device was lost: {cause}")))
-        });
+        let watch = Arc::new(Watch::default());
+        let (on_error, on_loss) = (watch.clone(), watch.clone());
+        // A page may share the device, and make errors of its own. Natively the default would be to panic.
+        if !cfg!(target_family = "wasm") {
+            device.on_uncaptured_error(Arc::new(move |error: wgpu::Error| on_error.fail(&error.to_string())));
+        }
+        device.set_device_lost_callback(move |_, _| on_loss.lose());
 
+        let allowed = [limits.max_storage_buffer_binding_size, limits.max_buffer_size, isize::MAX as u64];
+        let max_buffer_bytes =
+            allowed.into_iter().fold(options.max_buffer_bytes.max(256), u64::min) / 256 * 256;
         let info = AdapterInfo {
             name: about.name,
             backend: about.backend.to_str(),
             software,
             features: optional.map(|&(_, name)| name).collect(),
-            max_tensor_bytes: limits.max_storage_buffer_binding_size.min(limits.max_buffer_size) / 256 * 256,
+            max_tensor_bytes: (crate::MAX_ELEMENTS as u64 * 16).min(isize::MAX as u64),
+            max_buffer_bytes,
             max_kernel_buffers: (limits.max_storage_buffers_per_shader_stage as usize).min(16),
         };
         Ok(Arc::new(Self {
@@ -87,7 +96,9 @@ impl Gpu {
             pool: Mutex::new(Pool::new()),
             staging: Arc::new(Mutex::new(Pool::new())),
             usage: Usage::new(),
-            failure,
+            memory_limit: u64::MAX.into(),
+            work_limit: (128 * max_buffer_bytes).min(WORK_LIMIT) / if software { 16 } else { 1 },
+            watch,
         }))
     }
 }

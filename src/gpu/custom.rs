@@ -93,12 +93,13 @@ impl Gpu {
             OP,
             "{workgroups:?} workgroups are past the limit of {limit} a dimension"
         );
+        let pages = buffers.iter().map(|buffer| buffer.whole(OP)).collect::<Result<Vec<_>>>()?;
         let entries: Vec<_> = (0..)
-            .zip(buffers)
-            .map(|(binding, buffer)| {
-                let size = wgpu::BufferSize::new(buffer.len.next_multiple_of(4) as u64);
+            .zip(&pages)
+            .map(|(binding, page)| {
+                let size = wgpu::BufferSize::new(page.len.next_multiple_of(4) as u64);
                 let resource = wgpu::BindingResource::Buffer(wgpu::BufferBinding {
-                    buffer: &buffer.block.raw,
+                    buffer: &page.block.raw,
                     offset: 0,
                     size,
                 });
@@ -115,12 +116,20 @@ impl Gpu {
             grid: workgroups.map(|count| count as u32),
             about: KernelProfile {
                 name: "custom",
-                bytes: buffers.iter().map(|buffer| buffer.len as u64).sum(),
+                bytes: pages.iter().map(|page| page.len as u64).sum(),
                 time: None,
                 wgsl: Some(program.code.clone()),
             },
+            // Its loops are unknown.
+            work: workgroups
+                .iter()
+                .map(|&count| count as u64)
+                .product::<u64>()
+                .saturating_mul(1 << 16)
+                .min(self.work_limit),
         };
-        self.queue.lock().dispatch(self, dispatch, &[]);
+        let doubts = self.spread_doubts(&pages, &|index| index + 1 == pages.len());
+        self.queue.lock().dispatch(self, dispatch, &[], &doubts);
         Ok(())
     }
 }
@@ -133,8 +142,9 @@ impl Gpu {
     }
 
     /// Submits the waiting commands first, so that the page's come after them.
-    pub fn browser_buffer(&self, buffer: &Buffer) -> wasm_bindgen::JsValue {
+    pub fn browser_buffer(&self, buffer: &Buffer) -> Result<wasm_bindgen::JsValue> {
+        self.check()?;
         self.queue.lock().submit(self);
-        buffer.block.raw.as_webgpu().expect("a browser has no other backend").into()
+        Ok(buffer.whole("buffer")?.block.raw.as_webgpu().expect("a browser has no other backend").into())
     }
 }

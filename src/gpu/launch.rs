@@ -6,16 +6,20 @@ use std::sync::Arc;
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
-use super::buffer::Block;
+use super::buffer::{Block, Page};
 use super::queue::{Dispatch, PARAMS_BYTES};
-use super::wgsl::{self, Array, Constant, GRID_WIDTH, Mode, Shader, Template};
+use super::wgsl::{self, Array, Constant, INVOCATIONS, Mode, Shader, Template};
 use super::{Buffer, Gpu};
 use crate::error::{Result, ensure};
-use crate::kernel::{Expression, Fold, Source};
+use crate::kernel::{Expression, Fold, Op, Source, Step};
 use crate::{DType, KernelProfile, Scalar};
 
 const MAX_PIPELINES: usize = 1024;
 const MAX_BIND_GROUPS: usize = 4096;
+/// WebGPU's limit for one dimension of a dispatch.
+const MAX_GROUPS: u64 = 65_535;
+/// What a trip to memory is worth, in multiply-adds.
+const ACCESS_WORK: u64 = 16;
 
 /// An expression with its inputs.
 #[derive(Clone, Copy)]
@@ -31,6 +35,8 @@ pub(super) struct Launch<'a> {
     buffers: SmallVec<[&'a Buffer; 8]>,
     params: SmallVec<[u32; 64]>,
     real_params: SmallVec<[f64; 4]>,
+    loops: usize,
+    arithmetic: u64,
 }
 
 impl<'a> Launch<'a> {
@@ -41,8 +47,10 @@ impl<'a> Launch<'a> {
             buffers: SmallVec::new(),
             params: SmallVec::new(),
             real_params: SmallVec::new(),
+            loops: 4,
+            arithmetic: 0,
         }
-        .params([("zero", 0)])
+        .params([("first_group", 0), ("zero", 0)])
     }
 
     /// Gives the template `evaluate` and `value`.
@@ -129,8 +137,41 @@ impl<'a> Launch<'a> {
         self
     }
 
+    /// Says about how often an invocation goes to memory and evaluates the expression, if more than a few times.
+    pub fn loops(self, loops: usize) -> Self {
+        Self { loops, ..self }
+    }
+
+    /// Says how many multiply-adds of `Real` an invocation does besides.
+    pub fn arithmetic(self, arithmetic: u64) -> Self {
+        Self { arithmetic, ..self }
+    }
+
+    /// About what one workgroup's work is worth, in float32 multiply-adds.
+    fn group_work(&self) -> u64 {
+        // Float64 is in software, or on most GPUs hardly faster.
+        let weight = |dtype: DType| if dtype.to_real() == DType::Float64 { 32 } else { 1 };
+        let step_work = |step: &Step| match step.source {
+            Source::Load { .. } => ACCESS_WORK,
+            Source::Apply(Op::Function(_) | Op::Div | Op::Rem | Op::Sqrt | Op::IntPow | Op::Random, _) => {
+                64 * weight(step.dtype)
+            }
+            _ => 2 * weight(step.dtype),
+        };
+        let steps =
+            self.expression.map_or(0, |expression| expression.program.steps.iter().map(step_work).sum());
+        let own =
+            self.loops as u64 * (ACCESS_WORK + steps) + self.arithmetic * self.shader.real.map_or(1, weight);
+        own.max(1) * INVOCATIONS as u64
+    }
+
     /// Runs enough workgroups for this many invocations.
-    pub fn run(mut self, gpu: &Gpu, invocations: usize) -> Result<()> {
+    pub fn run(self, gpu: &Gpu, invocations: usize) -> Result<()> {
+        self.run_groups(gpu, invocations.div_ceil(INVOCATIONS))
+    }
+
+    /// Runs workgroups, in as many dispatches as keep each short. A long one would lose the device.
+    pub fn run_groups(mut self, gpu: &Gpu, groups: usize) -> Result<()> {
         gpu.check()?;
         for &value in &self.real_params {
             let bits = Scalar::Float(value).to_bits(self.shader.real.expect("real parameters need a Real"));
@@ -147,19 +188,32 @@ impl<'a> Launch<'a> {
             name,
             "the expression has too many strided dimensions"
         );
-        let groups = invocations.div_ceil(wgsl::INVOCATIONS) as u32;
-        let bytes = self.buffers.iter().map(|buffer| buffer.len as u64).sum();
+        let pages: SmallVec<[&Page; 8]> =
+            self.buffers.iter().map(|buffer| buffer.whole(name)).collect::<Result<_>>()?;
+        let doubts = gpu.spread_doubts(&pages, &|index| self.shader.arrays[index].mode.writes());
+        let (work, mut bytes) = (self.group_work(), pages.iter().map(|page| page.len as u64).sum());
+        let most = (gpu.work_limit / work).clamp(1, MAX_GROUPS) as usize;
 
         let queue = &mut *gpu.queue.lock();
-        let ((pipeline, code), layout) =
-            queue.caches.pipeline(&gpu.device, &self.shader, &mut queue.totals.compiles);
-        let dispatch = Dispatch {
-            pipeline,
-            bindings: queue.caches.bind_group(&gpu.device, layout, &queue.ring, &self.buffers),
-            grid: [groups.min(GRID_WIDTH), groups.div_ceil(GRID_WIDTH), 1],
-            about: KernelProfile { name, bytes, time: None, wgsl: Some(code) },
-        };
-        queue.dispatch(gpu, dispatch, &self.params);
+        let ((pipeline, code), layout) = queue.caches.pipeline(gpu, &self.shader, &mut queue.totals.compiles);
+        let bindings = queue.caches.bind_group(&gpu.device, layout, &queue.ring, &pages);
+        for first in (0..groups).step_by(most) {
+            let count = most.min(groups - first) as u32;
+            let dispatch = Dispatch {
+                pipeline: pipeline.clone(),
+                bindings: bindings.clone(),
+                grid: [count, 1, 1],
+                about: KernelProfile {
+                    name,
+                    bytes: std::mem::take(&mut bytes),
+                    time: None,
+                    wgsl: Some(code.clone()),
+                },
+                work: work * u64::from(count),
+            };
+            self.params[0] = first as u32;
+            queue.dispatch(gpu, dispatch, &self.params, &doubts);
+        }
         Ok(())
     }
 }
@@ -197,7 +251,7 @@ impl Hasher for Transcript {
 impl Caches {
     fn pipeline(
         &mut self,
-        device: &wgpu::Device,
+        Gpu { device, watch, .. }: &Gpu,
         shader: &Shader,
         compiles: &mut u64,
     ) -> (Compiled, LayoutKey) {
@@ -214,11 +268,13 @@ impl Caches {
             self.pipelines.retain(|_, &mut (_, used)| Some(used) != oldest);
         }
         *compiles += 1;
+        let scope = device.push_error_scope(wgpu::ErrorFilter::Validation);
         let pipeline = compile(
             device,
             shader,
             self.layouts.entry(layout).or_insert_with(|| bind_group_layout(device, shader)),
         );
+        watch.work(scope, Vec::new());
         self.pipelines.insert(self.key.0.clone(), (pipeline.clone(), self.clock));
         (pipeline, layout)
     }
@@ -228,7 +284,7 @@ impl Caches {
         device: &wgpu::Device,
         layout: LayoutKey,
         ring: &wgpu::Buffer,
-        buffers: &[&Buffer],
+        pages: &[&Page],
     ) -> wgpu::BindGroup {
         if self.bind_groups.len() >= MAX_BIND_GROUPS {
             self.bind_groups.clear();
@@ -239,7 +295,7 @@ impl Caches {
                 offset: 0,
                 size: wgpu::BufferSize::new(PARAMS_BYTES as u64),
             };
-            let arrays = buffers.iter().map(|buffer| buffer.block.raw.as_entire_binding());
+            let arrays = pages.iter().map(|page| page.block.raw.as_entire_binding());
             let resources = [wgpu::BindingResource::Buffer(params)].into_iter().chain(arrays);
             let entries: Vec<_> = (0..)
                 .zip(resources)
@@ -252,7 +308,7 @@ impl Caches {
             })
         };
         self.bind_groups
-            .entry((layout, buffers.iter().map(|buffer| buffer.block.id).collect()))
+            .entry((layout, pages.iter().map(|page| page.block.id).collect()))
             .or_insert_with(create)
             .clone()
     }

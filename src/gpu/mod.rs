@@ -7,9 +7,12 @@ mod launch;
 mod queue;
 mod readback;
 mod routines;
+mod split;
+mod watch;
 mod wgsl;
 
-use std::sync::{Arc, OnceLock};
+use std::sync::Arc;
+use std::sync::atomic::AtomicU64;
 
 use parking_lot::Mutex;
 
@@ -17,7 +20,7 @@ pub(crate) use buffer::Buffer;
 pub(crate) use custom::Program;
 pub(crate) use readback::Readback;
 
-use crate::error::{Result, error};
+use crate::error::Result;
 use crate::memory::{Pool, Stats, Usage};
 use crate::{AdapterInfo, GpuOptions};
 
@@ -29,10 +32,13 @@ pub(crate) struct Gpu {
     /// A [`Buffer`] must never be dropped under this lock, since its drop may take it.
     queue: Mutex<queue::Queue>,
     pool: Mutex<Pool<buffer::Block>>,
-    staging: Arc<Mutex<Pool<wgpu::Buffer>>>,
+    staging: Arc<Mutex<Pool<buffer::Block>>>,
     pub usage: Usage,
-    /// The first error that wgpu reported. It cannot be traced to a tensor, so it spoils them all.
-    failure: Arc<OnceLock<String>>,
+    /// The most bytes that tensors and the pool may hold.
+    memory_limit: AtomicU64,
+    /// The most work in one dispatch, and about the most in one batch, in float32 multiply-adds.
+    work_limit: u64,
+    watch: Arc<watch::Watch>,
 }
 
 impl Gpu {
@@ -49,10 +55,13 @@ impl Gpu {
 
     /// Fails once the device has.
     pub fn check(&self) -> Result<()> {
-        check(&self.failure)
+        self.watch.check()
     }
-}
 
-fn check(failure: &OnceLock<String>) -> Result<()> {
-    failure.get().map_or(Ok(()), |cause| Err(error!(Device, "gpu", "the GPU has failed: {cause}")))
+    /// Loses the device on purpose.
+    pub fn destroy(&self) {
+        self.device.destroy();
+        self.wait_for(None);
+        self.watch.lose();
+    }
 }

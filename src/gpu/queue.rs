@@ -1,12 +1,14 @@
 //! Collects commands, and submits many as one batch.
 
 use std::collections::VecDeque;
+use std::sync::Arc;
 use std::time::Duration;
 
 use wgpu::BufferUsages;
 
 use super::buffer::{Block, create};
 use super::launch::Caches;
+use super::watch::Doubts;
 use super::{Gpu, Readback};
 use crate::{KernelProfile, Result, Stats};
 
@@ -16,6 +18,8 @@ const RING_BYTES: usize = 128 << 10;
 /// A batch goes once it holds this much, so that the GPU is not left idle and uploads do not pile up.
 const BATCH_COMMANDS: usize = 256;
 const BATCH_UPLOAD_BYTES: usize = 64 << 20;
+/// The most bytes in one copy to or from the host, each of which needs as many again on the way.
+pub(super) const TRANSFER_BYTES: usize = 32 << 20;
 /// Natively, a program that never reads waits here rather than queueing work without bound.
 const BATCHES_IN_FLIGHT: usize = 8;
 
@@ -24,12 +28,14 @@ pub(super) struct Dispatch {
     pub bindings: wgpu::BindGroup,
     pub grid: [u32; 3],
     pub about: KernelProfile,
+    /// About how many multiply-adds it is worth.
+    pub work: u64,
 }
 
 enum Command {
     /// With the offset of its parameters in the ring, if it has any.
     Dispatch(Dispatch, Option<u32>),
-    Read(wgpu::Buffer, u64, Readback),
+    Read(Vec<(wgpu::Buffer, u64)>, Readback),
 }
 
 /// The kernels of one batch, with their timestamps if the device has them.
@@ -42,6 +48,7 @@ pub(super) struct Queue {
     params: Vec<u32>,
     commands: Vec<Command>,
     uploaded: usize,
+    work: u64,
     /// A browser gives no indices, and cannot be waited for.
     in_flight: VecDeque<wgpu::SubmissionIndex>,
     profile: Option<Vec<Timings>>,
@@ -59,6 +66,7 @@ impl Queue {
             params: Vec::new(),
             commands: Vec::new(),
             uploaded: 0,
+            work: 0,
             in_flight: VecDeque::new(),
             profile: None,
             submitted_at: 0,
@@ -67,34 +75,48 @@ impl Queue {
         }
     }
 
-    pub fn dispatch(&mut self, gpu: &Gpu, dispatch: Dispatch, params: &[u32]) {
-        self.totals.kernels += 1;
-        self.commands
-            .push(Command::Dispatch(dispatch, (!params.is_empty()).then_some(4 * self.params.len() as u32)));
-        self.params.extend(params);
-        self.params.resize(self.params.len().next_multiple_of(256 / 4), 0);
-        if self.commands.len() >= BATCH_COMMANDS || 4 * self.params.len() > RING_BYTES {
+    pub fn dispatch(&mut self, gpu: &Gpu, dispatch: Dispatch, params: &[u32], doubts: &[u64]) {
+        if !doubts.is_empty() || self.work + dispatch.work > gpu.work_limit {
             self.submit(gpu);
         }
+        self.totals.kernels += 1;
+        self.work += dispatch.work;
+        let offset = (!params.is_empty()).then_some(4 * self.params.len() as u32);
+        self.params.extend(params);
+        self.params.resize(self.params.len().next_multiple_of(256 / 4), 0);
+        self.push(gpu, Command::Dispatch(dispatch, offset), doubts);
     }
 
-    pub fn read(&mut self, source: &wgpu::Buffer, offset: u64, readback: Readback) {
-        self.commands.push(Command::Read(source.clone(), offset, readback));
+    pub fn read(&mut self, gpu: &Gpu, sources: Vec<(wgpu::Buffer, u64)>, readback: Readback, doubts: &[u64]) {
+        if !doubts.is_empty() {
+            self.submit(gpu);
+        }
+        self.push(gpu, Command::Read(sources, readback), doubts);
+    }
+
+    /// A command with `doubts` goes in a batch of its own, since a batch with one invalid buffer does nothing.
+    fn push(&mut self, gpu: &Gpu, command: Command, doubts: &[u64]) {
+        self.commands.push(command);
+        if !doubts.is_empty() || self.commands.len() >= BATCH_COMMANDS || 4 * self.params.len() > RING_BYTES {
+            self.submit_despite(gpu, doubts.into());
+        }
     }
 
     pub fn upload(&mut self, gpu: &Gpu, target: &wgpu::Buffer, bytes: &[u8]) {
-        let (words, rest) = bytes.split_at(bytes.len() / 4 * 4);
-        if !words.is_empty() {
-            self.raw.write_buffer(target, 0, words);
-        }
-        if !rest.is_empty() {
-            let last: [u8; 4] = std::array::from_fn(|n| rest.get(n).copied().unwrap_or(0));
-            self.raw.write_buffer(target, words.len() as u64, &last);
-        }
-        // Even a tiny upload holds a staging buffer of its own until the submit.
-        self.uploaded += bytes.len().max(64 << 10);
-        if self.uploaded >= BATCH_UPLOAD_BYTES {
-            self.submit(gpu);
+        for (offset, bytes) in (0..).step_by(TRANSFER_BYTES).zip(bytes.chunks(TRANSFER_BYTES)) {
+            let (words, rest) = bytes.split_at(bytes.len() / 4 * 4);
+            if !words.is_empty() {
+                self.raw.write_buffer(target, offset, words);
+            }
+            if !rest.is_empty() {
+                let last: [u8; 4] = std::array::from_fn(|n| rest.get(n).copied().unwrap_or(0));
+                self.raw.write_buffer(target, offset + words.len() as u64, &last);
+            }
+            // Even a tiny upload holds a staging buffer of its own until the submit.
+            self.uploaded += bytes.len().max(64 << 10);
+            if self.uploaded >= BATCH_UPLOAD_BYTES {
+                self.submit(gpu);
+            }
         }
     }
 
@@ -106,32 +128,38 @@ impl Queue {
     }
 
     pub fn submit(&mut self, gpu: &Gpu) {
-        if self.commands.is_empty() && self.uploaded == 0 {
-            return;
+        if !self.commands.is_empty() || self.uploaded > 0 {
+            self.submit_despite(gpu, Doubts::new());
         }
+    }
+
+    fn submit_despite(&mut self, gpu: &Gpu, doubts: Doubts) {
+        // A browser would only log an error, and the outputs would then hold stale bytes.
+        let scope = gpu.device.push_error_scope(wgpu::ErrorFilter::Validation);
         if !self.params.is_empty() {
             self.raw.write_buffer(&self.ring, 0, bytemuck::cast_slice(&self.params));
         }
         let mut encoder = gpu.device.create_command_encoder(&Default::default());
         let timestamps = self.encode(gpu, &mut encoder);
         self.in_flight.extend(self.raw.submit([encoder.finish()]));
+        gpu.watch.work(scope, doubts);
         self.totals.submits += 1;
 
         let mut kernels = Vec::new();
         for command in self.commands.drain(..) {
             match command {
-                Command::Read(.., readback) => readback.map(gpu),
+                Command::Read(.., readback) => readback.map(),
                 Command::Dispatch(dispatch, _) => {
                     kernels.extend(self.profile.is_some().then_some(dispatch.about))
                 }
             }
         }
-        timestamps.iter().for_each(|readback| readback.map(gpu));
+        timestamps.iter().for_each(Readback::map);
         if let Some(profile) = &mut self.profile {
             profile.push((kernels, timestamps));
         }
         self.params.clear();
-        self.uploaded = 0;
+        (self.uploaded, self.work) = (0, 0);
         self.submitted_at = gpu.pool.lock().now();
         if self.in_flight.len() > BATCHES_IN_FLIGHT {
             gpu.wait_for(self.in_flight.pop_front());
@@ -149,8 +177,8 @@ impl Queue {
         let queries = timed.then(|| gpu.device.create_query_set(&descriptor));
         let mut passes = 0;
         for commands in self.commands.chunk_by(|a, b| !timed && is_dispatch(a) && is_dispatch(b)) {
-            if let [Command::Read(source, offset, readback)] = commands {
-                readback.encode(encoder, source, *offset);
+            if let [Command::Read(sources, readback)] = commands {
+                readback.encode(encoder, sources);
                 continue;
             }
             let timestamp_writes = queries.as_ref().map(|query_set| wgpu::ComputePassTimestampWrites {
@@ -172,8 +200,8 @@ impl Queue {
         let (queries, bytes) = (queries?, 8 * count as usize);
         let resolved = create(&gpu.device, bytes, BufferUsages::QUERY_RESOLVE | BufferUsages::COPY_SRC);
         encoder.resolve_query_set(&queries, 0..count, &resolved, 0);
-        let readback = Readback::new(gpu, 0..bytes);
-        readback.encode(encoder, &resolved, 0);
+        let readback = Readback::new(gpu, std::slice::from_ref(&(0..bytes)), Doubts::new())?;
+        readback.encode(encoder, &[(resolved, 0)]);
         Some(readback)
     }
 }
@@ -186,7 +214,7 @@ impl Gpu {
     }
 
     /// Ends the profile at once, and gives its kernels when they have run.
-    pub fn stop_profile(&self) -> impl Future<Output = Result<Vec<KernelProfile>>> + use<> {
+    pub fn stop_profile(self: &Arc<Self>) -> impl Future<Output = Result<Vec<KernelProfile>>> + use<> {
         let finished = self.finish();
         let mut queue = self.queue.lock();
         let (batches, period) =

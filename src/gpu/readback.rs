@@ -1,131 +1,211 @@
 //! Brings bytes back from the device.
 
 use std::ops::Range;
+use std::sync::atomic::Ordering::{AcqRel, Relaxed};
+use std::sync::atomic::{AtomicU64, AtomicUsize};
 use std::sync::{Arc, OnceLock};
 
 use futures_intrusive::sync::ManualResetEvent;
+use parking_lot::Mutex;
 use wgpu::BufferUsages;
 
-use super::buffer::create;
+use super::buffer::Block;
+use super::queue::TRANSFER_BYTES;
+use super::watch::{Doubts, Watch};
 use super::{Buffer, Gpu};
 use crate::error::{Result, error};
-use crate::memory::{Usage, size_class};
+use crate::memory::{Pool, Usage};
 
 /// Bytes on their way to the host. They arrive after the next submit.
 #[derive(Clone)]
 pub(crate) struct Readback(Arc<Transfer>);
 
 struct Transfer {
-    staging: wgpu::Buffer,
-    /// Copies move whole words, so the wanted bytes may start a little way in.
-    wanted: Range<usize>,
-    bytes: OnceLock<Result<Vec<u8>>>,
+    parts: Vec<Part>,
+    pool: Arc<Mutex<Pool<Block>>>,
+    watch: Arc<Watch>,
+    doubts: Doubts,
+    /// How many questions the device must have answered before the bytes can be trusted.
+    questions: AtomicU64,
+    unmapped: AtomicUsize,
+    /// None if the staging buffers could not be mapped.
+    bytes: OnceLock<Option<Result<Vec<u8>>>>,
     arrived: ManualResetEvent,
+    verdict: OnceLock<Result<()>>,
 }
 
-impl Transfer {
+struct Part {
+    staging: Block,
+    /// Copies move whole words, so the wanted bytes may start a little way in.
+    wanted: Range<usize>,
+    mapped: OnceLock<()>,
+}
+
+impl Part {
     fn size(&self) -> u64 {
         self.wanted.end.next_multiple_of(4).max(4) as u64
     }
+}
 
-    fn copy_out(&self) -> Result<Vec<u8>> {
-        let mut bytes = Vec::new();
-        let len = self.wanted.len();
-        bytes
-            .try_reserve_exact(len)
-            .map_err(|_| error!(OutOfMemory, "read", "no room on the host for {len} bytes"))?;
-        let mapped = self.staging.get_mapped_range(..self.size());
-        bytes.extend(&mapped.map_err(|cause| error!(Device, "read", "{cause}"))?[self.wanted.clone()]);
-        Ok(bytes)
+impl Transfer {
+    fn copy_out(&self) -> Option<Result<Vec<u8>>> {
+        let (mut bytes, len) = (Vec::new(), self.parts.iter().map(|part| part.wanted.len()).sum());
+        if bytes.try_reserve_exact(len).is_err() {
+            return Some(Err(error!(OutOfMemory, "read", "no room on the host for {len} bytes")));
+        }
+        for part in &self.parts {
+            part.mapped.get()?;
+            bytes.extend(&part.staging.raw.get_mapped_range(..part.size()).ok()?[part.wanted.clone()]);
+        }
+        Some(Ok(bytes))
+    }
+
+    fn arrive(&self) {
+        self.bytes.get_or_init(|| self.copy_out());
+        let mut pool = self.pool.lock();
+        for Part { staging, mapped, .. } in &self.parts {
+            if mapped.get().is_some() {
+                staging.raw.unmap();
+                pool.put(staging.raw.size() as usize, staging.clone());
+            } else {
+                staging.raw.destroy();
+            }
+        }
+        std::iter::from_fn(|| pool.evict_surplus(&Usage::new())).for_each(|block| block.raw.destroy());
+        drop(pool);
+        self.arrived.set();
     }
 }
 
 impl Readback {
-    pub(super) fn new(gpu: &Gpu, wanted: Range<usize>) -> Self {
-        let class = size_class(wanted.end).min(gpu.info.max_tensor_bytes.try_into().unwrap_or(usize::MAX));
-        let pooled = gpu.staging.lock().take(class, u64::MAX);
-        let staging = pooled
-            .unwrap_or_else(|| create(&gpu.device, class, BufferUsages::MAP_READ | BufferUsages::COPY_DST));
-        Self(Arc::new(Transfer {
-            staging,
-            wanted,
+    /// One that is to get these stretches of some buffers, if the device has room for that.
+    pub(super) fn new(gpu: &Gpu, stretches: &[Range<usize>], mut doubts: Doubts) -> Option<Self> {
+        let mut parts = Vec::new();
+        for Range { start, end } in stretches {
+            let (wanted, usage) =
+                (start % 4..end - start / 4 * 4, BufferUsages::MAP_READ | BufferUsages::COPY_DST);
+            let staging = gpu.block(&gpu.staging, wanted.end, u64::MAX, usage)?;
+            gpu.watch.gather(&mut doubts, staging.doubt.as_slice());
+            parts.push(Part { staging, wanted, mapped: OnceLock::new() });
+        }
+        Some(Self(Arc::new(Transfer {
+            unmapped: parts.len().into(),
+            parts,
+            pool: gpu.staging.clone(),
+            watch: gpu.watch.clone(),
+            doubts,
+            questions: AtomicU64::new(0),
             bytes: OnceLock::new(),
             arrived: ManualResetEvent::new(false),
-        }))
+            verdict: OnceLock::new(),
+        })))
     }
 
-    pub(super) fn encode(&self, encoder: &mut wgpu::CommandEncoder, source: &wgpu::Buffer, offset: u64) {
-        encoder.copy_buffer_to_buffer(source, offset, &self.0.staging, 0, self.0.size());
+    /// Copies each stretch from its buffer, where it begins in the word at that offset.
+    pub(super) fn encode(&self, encoder: &mut wgpu::CommandEncoder, sources: &[(wgpu::Buffer, u64)]) {
+        for (part, (source, offset)) in self.0.parts.iter().zip(sources) {
+            encoder.copy_buffer_to_buffer(source, *offset, &part.staging.raw, 0, part.size());
+        }
     }
 
-    /// Starts the transfer, once its copy has been submitted.
-    pub(super) fn map(&self, gpu: &Gpu) {
-        let (transfer, pool, failure) = (self.0.clone(), gpu.staging.clone(), gpu.failure.clone());
-        self.0.staging.map_async(wgpu::MapMode::Read, ..self.0.size(), move |mapped| {
-            if let Err(cause) = mapped {
-                failure.get_or_init(|| cause.to_string());
-            }
-            let bytes = super::check(&failure).and_then(|()| {
-                let bytes = transfer.copy_out();
-                transfer.staging.unmap();
-                let mut pool = pool.lock();
-                pool.put(transfer.staging.size() as usize, transfer.staging.clone());
-                std::iter::from_fn(|| pool.evict_surplus(&Usage::new())).for_each(|buffer| buffer.destroy());
-                bytes
+    /// Starts the transfer, once its copies have been submitted.
+    pub(super) fn map(&self) {
+        self.0.questions.store(self.0.watch.asked(), Relaxed);
+        for (index, part) in self.0.parts.iter().enumerate() {
+            let transfer = self.0.clone();
+            part.staging.raw.map_async(wgpu::MapMode::Read, ..part.size(), move |mapped| {
+                if mapped.is_ok() {
+                    transfer.parts[index].mapped.get_or_init(|| ());
+                }
+                if transfer.unmapped.fetch_sub(1, AcqRel) == 1 {
+                    transfer.arrive();
+                }
             });
-            transfer.bytes.get_or_init(|| bytes);
-            transfer.arrived.set();
-        });
+        }
     }
 
     /// The bytes, if they are here yet.
     pub fn peek(&self) -> Option<Result<&[u8]>> {
-        self.0.bytes.get().map(|bytes| bytes.as_deref().map_err(Clone::clone))
+        let Transfer { watch, doubts, questions, bytes, verdict, .. } = &*self.0;
+        let bytes = bytes.get()?;
+        if verdict.get().is_none() && watch.answered() < questions.load(Relaxed) {
+            return None;
+        }
+        let verdict = verdict.get_or_init(|| {
+            watch.granted(doubts)?;
+            // Nothing else keeps a sound buffer from being mapped, and the news of it may come later.
+            if bytes.is_none() {
+                watch.lose();
+            }
+            watch.check()
+        });
+        Some(
+            verdict
+                .clone()
+                .and_then(|()| bytes.as_ref().expect("the verdict is good").as_deref().map_err(Clone::clone)),
+        )
     }
 
     /// Waits for the bytes. [`Gpu::finish`] must have been awaited since the read was recorded.
     pub async fn bytes(&self) -> Result<&[u8]> {
         self.0.arrived.wait().await;
-        self.peek().expect("the bytes are set before the event")
+        self.peek().expect("the bytes and the answers are in")
     }
 }
 
 impl Gpu {
     /// Records a read of these bytes as they are now.
-    pub fn read(&self, buffer: &Buffer, bytes: Range<usize>) -> Readback {
-        let start = bytes.start / 4 * 4;
-        let readback = Readback::new(self, bytes.start - start..bytes.end - start);
-        self.queue.lock().read(&buffer.block.raw, start as u64, readback.clone());
-        readback
+    pub fn read(&self, buffer: &Buffer, bytes: Range<usize>) -> Result<Readback> {
+        self.check()?;
+        let (mut sources, mut stretches, mut at) = (Vec::new(), Vec::new(), bytes.start);
+        while at < bytes.end || sources.is_empty() {
+            let (page, start) = (buffer.pages()[at / self.page_bytes()].first(), at % self.page_bytes());
+            let len = (bytes.end - at).min(page.len - start).min(TRANSFER_BYTES - start % 4);
+            sources.push((page.block.raw.clone(), start as u64 / 4 * 4));
+            stretches.push(start..start + len);
+            at += len;
+        }
+        let mut doubts = Doubts::new();
+        buffer.pages().iter().for_each(|page| self.watch.gather(&mut doubts, &page.first().doubts.lock()));
+        let readback = self.insisting(bytes.len(), || Readback::new(self, &stretches, doubts.clone()))?;
+        self.queue.lock().read(self, sources, readback.clone(), &readback.0.doubts);
+        Ok(readback)
     }
 
     /// Submits the waiting work at once. The future tells whether the device accepted it, and natively
     /// also blocks until it has run.
-    pub fn finish(&self) -> impl Future<Output = Result<()>> + use<> {
-        // A browser would only log an error, perhaps after the read, which would then hold stale bytes.
-        let scope = self.device.push_error_scope(wgpu::ErrorFilter::Validation);
+    pub fn finish(self: &Arc<Self>) -> impl Future<Output = Result<()>> + use<> {
         self.queue.lock().submit(self);
-        let (refusal, device, failure) = (scope.pop(), self.device.clone(), self.failure.clone());
+        let (gpu, questions) = (self.clone(), self.watch.asked());
         async move {
-            if let Some(error) = refusal.await {
-                failure.get_or_init(|| error.to_string());
+            gpu.watch.answers(questions).await;
+            if gpu.watch.short.swap(false, Relaxed) {
+                gpu.empty_cache();
             }
-            wait(&device, &failure, None);
-            super::check(&failure)
+            gpu.wait_for(None);
+            gpu.check()
         }
     }
 
-    pub(super) fn wait_for(&self, batch: Option<wgpu::SubmissionIndex>) {
-        wait(&self.device, &self.failure, batch);
+    /// Whether it still works. A browser may know that it is lost well before it says so.
+    pub async fn works(self: &Arc<Self>) -> bool {
+        if cfg!(target_family = "wasm")
+            && let Ok(probe) = self.allocate(0, 1).and_then(|buffer| self.read(&buffer, 0..0))
+            && self.finish().await.is_ok()
+        {
+            drop(probe.bytes().await);
+        }
+        self.check().is_ok()
     }
-}
 
-/// Blocks natively until a batch, or else every batch, has run. In a browser it does nothing.
-fn wait(device: &wgpu::Device, failure: &OnceLock<String>, batch: Option<wgpu::SubmissionIndex>) {
-    let blocking = wgpu::PollType::Wait { submission_index: batch, timeout: None };
-    if !cfg!(target_family = "wasm")
-        && let Err(error) = device.poll(blocking)
-    {
-        failure.get_or_init(|| error.to_string());
+    /// Blocks natively until a batch, or else every batch, has run. In a browser it does nothing.
+    pub(super) fn wait_for(&self, batch: Option<wgpu::SubmissionIndex>) {
+        let poll = || self.device.poll(wgpu::PollType::Wait { submission_index: batch, timeout: None });
+        // wgpu panics if the driver loses the device during the wait.
+        if !cfg!(target_family = "wasm")
+            && !matches!(std::panic::catch_unwind(std::panic::AssertUnwindSafe(poll)), Ok(Ok(_)))
+        {
+            self.watch.lose();
+        }
     }
 }

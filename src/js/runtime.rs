@@ -96,6 +96,7 @@ pub(super) fn device_info(device: &Device) -> JsValue {
             let features: Vec<_> = gpu.features.into_iter().map(String::from).collect();
             let limits = [
                 ("maxTensorBytes", (gpu.max_tensor_bytes as f64).into()),
+                ("maxBufferBytes", (gpu.max_buffer_bytes as f64).into()),
                 ("maxKernelBuffers", gpu.max_kernel_buffers.into_js()),
             ];
             object(&[

@@ -44,6 +44,6 @@ test("Chromium: limits: 'default' keeps to WebGPU's default limits", async () =>
   const limits = await started(
     `await init({ device: 'gpu', limits: 'default' }); return deviceInfo().limits`,
   );
-  assert.equal(limits.maxTensorBytes, 128 * 2 ** 20);
+  assert.equal(limits.maxBufferBytes, 128 * 2 ** 20);
   assert.ok(limits.maxKernelBuffers <= 8);
 });

@@ -21,7 +21,7 @@ fn addressing(layout: &Layout) -> impl Iterator<Item = usize> {
     [layout.offset].into_iter().chain(layout.strides.iter().map(|&stride| stride as usize))
 }
 
-pub(super) fn run(gpu: &Gpu, task: &Attention, operands: &[&Buffer], output: &Buffer) -> Result<()> {
+pub(in crate::gpu) fn run(gpu: &Gpu, task: &Attention, operands: &[&Buffer], output: &Buffer) -> Result<()> {
     let Attention { query, key, value, result, .. } = task;
     let [batch, heads, queries, width] = std::array::from_fn(|dim| result.shape[dim]);
     // With no mask, the last operand stands in for it, and is never read as one.
@@ -42,9 +42,12 @@ pub(super) fn run(gpu: &Gpu, task: &Attention, operands: &[&Buffer], output: &Bu
         .params(fields!("value", value))
         .params(fields!("mask", mask))
         .params(fields!("result", result))
-        .params([("batch", batch), ("heads", heads), ("queries", queries), ("keys", key.shape[2])])
+        .params([("heads", heads), ("queries", queries), ("keys", key.shape[2])])
         .params([("depth", query.shape[3]), ("width", width)])
         .params([("per_key", heads / key.shape[1]), ("per_value", heads / value.shape[1])])
         .real_params([("scale", task.scale)])
-        .run(gpu, batch * heads * queries.div_ceil(TILE[0]) * width.div_ceil(TILE[1]) * INVOCATIONS)
+        .arithmetic(
+            key.shape[2] as u64 * (query.shape[3] + 2 * TILE[1]) as u64 / (INVOCATIONS / TILE[0]) as u64,
+        )
+        .run_groups(gpu, batch * heads * queries.div_ceil(TILE[0]) * width.div_ceil(TILE[1]))
 }

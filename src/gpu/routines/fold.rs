@@ -39,12 +39,15 @@ impl<'a> Segments<'a> {
             .fold(Some(self.fold))
             .array("output", output, self.job.expression.dtype(), Mode::Write)
             .params([("len", self.axis.len), ("inner", self.axis.inner), ("entries", self.entries())])
+            .loops(PER_LANE.min(self.axis.len))
             .params([("segment", self.segment), ("segments", self.totals().len)])
     }
 
     fn reduce(self, gpu: &Gpu, output: &Buffer) -> Result<()> {
         let lanes = lanes(Axis { len: self.segment.min(self.axis.len), ..self.axis });
-        self.launch(template!("reduce"), output).params([("lanes", lanes)]).run(gpu, self.entries() * lanes)
+        self.launch(template!("reduce", after "gathered"), output)
+            .params([("lanes", lanes)])
+            .run(gpu, self.entries() * lanes)
     }
 
     /// Reduces each segment, and hands the totals to `next`.
@@ -60,7 +63,13 @@ fn lanes(axis: Axis) -> usize {
     lanes_for(axis.len, INVOCATIONS / axis.inner.min(COALESCED).next_power_of_two())
 }
 
-pub(super) fn reduce(gpu: &Arc<Gpu>, job: Job, fold: Fold, axis: Axis, output: &Buffer) -> Result<()> {
+pub(in crate::gpu) fn reduce(
+    gpu: &Arc<Gpu>,
+    job: Job,
+    fold: Fold,
+    axis: Axis,
+    output: &Buffer,
+) -> Result<()> {
     let segments = Segments { job, fold, axis, segment: lanes(axis) * PER_LANE };
     match segments.totals().len {
         1 => segments.reduce(gpu, output),
@@ -68,7 +77,7 @@ pub(super) fn reduce(gpu: &Arc<Gpu>, job: Job, fold: Fold, axis: Axis, output: &
     }
 }
 
-pub(super) fn scan(gpu: &Arc<Gpu>, job: Job, fold: Fold, axis: Axis, output: &Buffer) -> Result<()> {
+pub(in crate::gpu) fn scan(gpu: &Arc<Gpu>, job: Job, fold: Fold, axis: Axis, output: &Buffer) -> Result<()> {
     let (segments, dtype) = (Segments { job, fold, axis, segment: PER_LANE }, job.expression.dtype());
     let several = segments.totals().len > 1;
     let carries = gpu.allocate(if several { segments.entries() } else { 0 }, dtype.size())?;
@@ -81,7 +90,7 @@ pub(super) fn scan(gpu: &Arc<Gpu>, job: Job, fold: Fold, axis: Axis, output: &Bu
         .run(gpu, segments.entries())
 }
 
-pub(super) fn softmax(gpu: &Gpu, job: Job, len: usize, log: bool, output: &Buffer) -> Result<()> {
+pub(in crate::gpu) fn softmax(gpu: &Gpu, job: Job, len: usize, log: bool, output: &Buffer) -> Result<()> {
     let (rows, lanes) = (job.expression.len() / len, lanes_for(len, INVOCATIONS));
     Launch::new(template!("softmax", after "lanes", calls Exp, Log))
         .expression(job)
@@ -89,5 +98,7 @@ pub(super) fn softmax(gpu: &Gpu, job: Job, len: usize, log: bool, output: &Buffe
         .array("output", output, job.expression.dtype(), Mode::Write)
         .constant("LOG", log)
         .params([("len", len), ("rows", rows), ("lanes", lanes)])
+        .loops(3 * len.div_ceil(lanes))
+        .arithmetic(64 * len.div_ceil(lanes) as u64)
         .run(gpu, rows * lanes)
 }

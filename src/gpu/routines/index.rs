@@ -9,27 +9,43 @@ use crate::gpu::{Buffer, Gpu};
 use crate::kernel::{Axis, Expression, Fold};
 use crate::{DType, Result};
 
-pub(super) fn take(
+/// Each page of `buffer`, with the parameters that lead from an address, after `skipped` elements, to its place there.
+fn pages(
+    buffer: &Buffer,
+    dtype: DType,
+    skipped: usize,
+) -> impl Iterator<Item = (&Buffer, [(&'static str, usize); 2])> {
+    let full = buffer.first().len / dtype.size();
+    buffer.pages().iter().enumerate().map(move |(index, page)| {
+        (page, [("shift", skipped.wrapping_sub(index * full)), ("page_len", page.len() / dtype.size())])
+    })
+}
+
+/// Copies `run` elements from `skipped` past each address.
+pub(in crate::gpu) fn take(
     gpu: &Gpu,
     job: Job,
-    [run, last]: [usize; 2],
+    [run, last, skipped]: [usize; 3],
     dtype: DType,
     source: &Buffer,
     output: &Buffer,
 ) -> Result<()> {
     let len = job.expression.len() * run;
-    Launch::new(template!("take"))
-        .expression(job)
-        .array("source", source, dtype, Mode::Read)
-        .array("output", output, dtype, Mode::Write)
-        .params([("len", len), ("run", run), ("last", last)])
-        .run(gpu, len)
+    pages(source, dtype, skipped).try_for_each(|(source, place)| {
+        Launch::new(template!("take"))
+            .expression(job)
+            .array("source", source, dtype, Mode::Read)
+            .array("output", output, dtype, Mode::Write)
+            .params([("len", len), ("run", run), ("last", last)])
+            .params(place)
+            .run(gpu, len)
+    })
 }
 
-pub(super) fn put(
+pub(in crate::gpu) fn put(
     gpu: &Arc<Gpu>,
     job: Job,
-    [run, last]: [usize; 2],
+    [run, last, skipped]: [usize; 3],
     fold: Option<Fold>,
     distinct: bool,
     addresses: &Buffer,
@@ -46,7 +62,7 @@ pub(super) fn put(
     let lead_count =
         if distinct || fold.is_none() || count <= chunk { 0 } else { count.div_ceil(chunk) * run };
     let leads = gpu.allocate(lead_count, dtype.size())?;
-    let pass = |is_leads: bool, len: usize, output: &Buffer| {
+    let pass = |is_leads: bool, len: usize, (output, place): (&Buffer, _)| {
         Launch::new(template!("put"))
             .expression(job)
             .fold(fold)
@@ -58,15 +74,17 @@ pub(super) fn put(
             .constant("LAST_WINS", fold.is_none())
             .constant("LEADS", is_leads)
             .params([("len", len), ("run", run), ("last", last), ("count", count), ("chunk", chunk)])
+            .params(place)
+            .loops(if is_leads { chunk } else { 8 })
             .run(gpu, len)
     };
     if lead_count > 0 {
-        pass(true, lead_count, &leads)?;
+        pass(true, lead_count, (&leads, [("shift", 0), ("page_len", 0)]))?;
     }
-    pass(false, count * run, output)
+    pages(output, dtype, skipped).try_for_each(|page| pass(false, count * run, page))
 }
 
-pub(super) fn compact(
+pub(in crate::gpu) fn compact(
     gpu: &Arc<Gpu>,
     job: Job,
     shape: &[usize],

@@ -1,12 +1,12 @@
 //! Plans each routine as one or more launches.
 
-mod attention;
+pub(super) mod attention;
 mod fft;
-mod fold;
-mod index;
+pub(super) mod fold;
+pub(super) mod index;
 mod linalg;
 mod norm;
-mod product;
+pub(super) mod product;
 mod sort;
 mod window;
 
@@ -16,9 +16,9 @@ use smallvec::SmallVec;
 
 use super::launch::{Job, Launch};
 use super::wgsl::{INVOCATIONS, Mode, template};
-use super::{Buffer, Gpu};
+use super::{Buffer, Gpu, split};
 use crate::Result;
-use crate::kernel::{Kernel, Routine};
+use crate::kernel::{Fold, Kernel, Routine};
 
 impl Gpu {
     /// How many buffers a routine binds for itself, beside the expression's inputs and its outputs.
@@ -45,32 +45,45 @@ impl Gpu {
     ) -> Result<()> {
         let job = Job { expression: &kernel.expression, inputs };
         let outputs: SmallVec<[&Buffer; 4]> = outputs.iter().map(|output| &**output).collect();
-        match kernel.routine {
-            Routine::Map => map(self, job, &outputs),
-            Routine::Write { access } => write(self, job, access, outputs[0]),
-            Routine::Product(ref product) => product::run(self, job, product, operands, &outputs),
-            Routine::Reduce(fold, axis) => fold::reduce(self, job, fold, axis, outputs[0]),
-            Routine::Scan(fold, axis) => fold::scan(self, job, fold, axis, outputs[0]),
-            Routine::Softmax { len, log } => fold::softmax(self, job, len, log, outputs[0]),
-            Routine::Norm(norm) => norm::forward(self, job, norm, operands, outputs[0]),
-            Routine::NormGradient(norm) => norm::gradient(self, job, norm, operands[0], outputs[0]),
-            Routine::MaxPool(ref window) => window::max_pool(self, job, window, &outputs),
-            Routine::Unpool(ref window) => window::unpool(self, job, window, operands[0], outputs[0]),
-            Routine::Attention(ref task) => attention::run(self, task, operands, outputs[0]),
-            Routine::Sort { len, ref window } => sort::run(self, job, len, window, outputs[0]),
-            Routine::Search { len, per_row, right } => {
-                sort::search(self, job, [len, per_row], right, operands[0], outputs[0])
-            }
-            Routine::Compact { ref shape, count } => index::compact(self, job, shape, count, outputs[0]),
-            Routine::Take { run, last, dtype } => {
-                index::take(self, job, [run, last], dtype, operands[0], outputs[0])
-            }
-            Routine::Put { run, last, fold, distinct } => {
-                index::put(self, job, [run, last], fold, distinct, operands[0], outputs[0])
-            }
-            Routine::Linalg(ref task) => linalg::run(self, job, task, operands, &outputs),
-            Routine::Fft(ref task) => fft::run(self, job, task, operands, &outputs),
+        let plan =
+            if split::is_needed(self, job, &kernel.routine, operands, &outputs) { split::run } else { run };
+        plan(self, job, &kernel.routine, operands, &outputs)
+    }
+}
+
+/// Runs a routine whose arrays each fit one binding.
+pub(super) fn run(
+    gpu: &Arc<Gpu>,
+    job: Job,
+    routine: &Routine,
+    operands: &[&Buffer],
+    outputs: &[&Buffer],
+) -> Result<()> {
+    match *routine {
+        Routine::Map => map(gpu, job, outputs),
+        Routine::Write { access } => write(gpu, job, access, None, outputs[0]),
+        Routine::Product(ref product) => product::run(gpu, job, product, operands, outputs),
+        Routine::Reduce(fold, axis) => fold::reduce(gpu, job, fold, axis, outputs[0]),
+        Routine::Scan(fold, axis) => fold::scan(gpu, job, fold, axis, outputs[0]),
+        Routine::Softmax { len, log } => fold::softmax(gpu, job, len, log, outputs[0]),
+        Routine::Norm(norm) => norm::forward(gpu, job, norm, operands, outputs[0]),
+        Routine::NormGradient(norm) => norm::gradient(gpu, job, norm, operands[0], outputs[0]),
+        Routine::MaxPool(ref window) => window::max_pool(gpu, job, window, outputs),
+        Routine::Unpool(ref window) => window::unpool(gpu, job, window, operands[0], outputs[0]),
+        Routine::Attention(ref task) => attention::run(gpu, task, operands, outputs[0]),
+        Routine::Sort { len, ref window } => sort::run(gpu, job, len, window, outputs[0]),
+        Routine::Search { len, per_row, right } => {
+            sort::search(gpu, job, [len, per_row], right, operands[0], outputs[0])
         }
+        Routine::Compact { ref shape, count } => index::compact(gpu, job, shape, count, outputs[0]),
+        Routine::Take { run, last, dtype } => {
+            index::take(gpu, job, [run, last, 0], dtype, operands[0], outputs[0])
+        }
+        Routine::Put { run, last, fold, distinct } => {
+            index::put(gpu, job, [run, last, 0], fold, distinct, operands[0], outputs[0])
+        }
+        Routine::Linalg(ref task) => linalg::run(gpu, job, task, operands, outputs),
+        Routine::Fft(ref task) => fft::run(gpu, job, task, operands, outputs),
     }
 }
 
@@ -89,10 +102,12 @@ fn map(gpu: &Gpu, job: Job, outputs: &[&Buffer]) -> Result<()> {
         .run(gpu, len.div_ceil(4))
 }
 
-fn write(gpu: &Gpu, job: Job, access: u16, output: &Buffer) -> Result<()> {
+pub(super) fn write(gpu: &Gpu, job: Job, access: u16, fold: Option<Fold>, output: &Buffer) -> Result<()> {
     Launch::new(template!("write"))
         .expression(job)
         .target(access)
+        .fold(fold)
+        .constant("FOLDS", fold.is_some())
         .array("output", output, job.expression.dtype(), Mode::Write)
         .params([("len", job.expression.len())])
         .run(gpu, job.expression.len())

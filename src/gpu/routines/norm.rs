@@ -39,5 +39,7 @@ fn rows<'a>(gpu: &Gpu, launch: Launch<'a>, job: Job<'a>, norm: Norm, output: &'a
         .constant("CENTRED", norm.centred)
         .params([("len", norm.len), ("rows", rows), ("lanes", lanes)])
         .real_params([("eps", norm.eps)])
+        .loops(5 * norm.len.div_ceil(lanes))
+        .arithmetic(8 * norm.len.div_ceil(lanes) as u64)
         .run(gpu, rows * lanes)
 }

@@ -7,7 +7,7 @@ use super::{lanes_for, window};
 use crate::gpu::launch::{Job, Launch};
 use crate::gpu::wgsl::{INVOCATIONS, Mode, Template};
 use crate::gpu::{Buffer, Gpu};
-use crate::kernel::{Builder, Product, Quantized};
+use crate::kernel::{Builder, Expression, Product, Quantized};
 use crate::layout::Layout;
 use crate::{DType, Result};
 
@@ -17,6 +17,8 @@ const BUSY: usize = 128;
 const THIN: usize = 8;
 /// Parts of a split depth are multiples of this, which is one of every kernel's step.
 const DEPTH_UNIT: usize = 128;
+/// The most of the depth that one invocation takes, unless the parts would not fit a buffer.
+const MOST_DEPTH: usize = 1 << 15;
 /// The workgroup memory for a slice of one operand.
 const SLICE_BYTES: usize = 8 << 10;
 
@@ -33,8 +35,8 @@ fn template(product: &Product, thin: bool) -> &'static Template {
             match (thin, product.dtype() == DType::Float64) {
                 (false, false) => forms!(@ $name, "product/tiles", "product/single", $($operand),+),
                 (false, true) => forms!(@ $name, "product/tiles", "product/double", $($operand),+),
-                (true, false) => forms!(@ $name, "product/thin", "product/single", $($operand),+),
-                (true, true) => forms!(@ $name, "product/thin", "product/double", $($operand),+),
+                (true, false) => forms!(@ $name, "gathered", "product/thin", "product/single", $($operand),+),
+                (true, true) => forms!(@ $name, "gathered", "product/thin", "product/double", $($operand),+),
             }
         };
         (@ $name:literal, $($part:literal),+) => {
@@ -137,7 +139,7 @@ impl<'a> Matrices<'a> {
     }
 }
 
-pub(super) fn run(
+pub(in crate::gpu) fn run(
     gpu: &Arc<Gpu>,
     job: Job,
     product: &Product,
@@ -160,16 +162,21 @@ pub(super) fn run(
 
     // A shallower part would save less than the kernel that adds the parts costs.
     let least_depth = if thin { lanes * 64 } else { 4 * DEPTH_UNIT };
-    let part_depth = k
-        .div_ceil((BUSY * INVOCATIONS / invocations).clamp(1, (k / least_depth).max(1)))
-        .next_multiple_of(DEPTH_UNIT);
+    let short = k.div_ceil(if thin { lanes * MOST_DEPTH } else { MOST_DEPTH });
+    let busy = (BUSY * INVOCATIONS / invocations).min(k / least_depth);
+    let room = gpu.page_bytes() / dtype.size() / len;
+    let part_depth = k.div_ceil(short.max(busy).min(room).max(1)).next_multiple_of(DEPTH_UNIT);
     let parts = k.div_ceil(part_depth);
 
     let multiply = |job: Job, outputs: &[&Buffer]| {
         let launch = Launch::new(template(product, thin)).real(dtype);
         let launch = match thin {
-            true => launch.params([("lanes", lanes)]),
-            false => launch.constant("TILE", tile).constant("DEPTH", SLICE_BYTES / dtype.size() / tile),
+            true => {
+                launch.params([("lanes", lanes)]).arithmetic(32 * part_depth.min(k).div_ceil(lanes) as u64)
+            }
+            false => (launch.constant("TILE", tile).constant("DEPTH", SLICE_BYTES / dtype.size() / tile))
+                .loops(tile * tile / INVOCATIONS)
+                .arithmetic(part_depth.min(k) as u64 * (tile * tile / INVOCATIONS) as u64),
         };
         let launch = match product {
             Product::Matmul(_) => launch,
@@ -206,14 +213,30 @@ pub(super) fn run(
         return multiply(job, outputs);
     }
     let partials = gpu.allocate(parts * len, dtype.size())?;
-    let mut builder = Builder::new(&[parts * len]);
-    let bare = builder.product(dtype);
-    multiply(Job { expression: &builder.finish(&[bare]), inputs: &[] }, &[&partials])?;
+    multiply(Job { expression: &product_alone(dtype, parts * len), inputs: &[] }, &[&partials])?;
     Launch::new(&Template { name: "product_sum", files: &[file!("product/sum")], functions: &[] })
         .real(dtype)
         .expression(job)
         .results(outputs, Mode::Write)
         .array("partials", &partials, dtype, Mode::Read)
         .params([("len", len), ("parts", parts)])
+        .arithmetic(16 * parts as u64)
         .run(gpu, len)
+}
+
+/// The product with no epilogue.
+pub(in crate::gpu) fn bare(
+    gpu: &Arc<Gpu>,
+    product: &Product,
+    operands: &[&Buffer],
+    output: &Buffer,
+) -> Result<()> {
+    let expression = &product_alone(product.dtype(), output.len() / product.dtype().size());
+    run(gpu, Job { expression, inputs: &[] }, product, operands, &[output])
+}
+
+fn product_alone(dtype: DType, len: usize) -> Expression {
+    let mut builder = Builder::new(&[len]);
+    let product = builder.product(dtype);
+    builder.finish(&[product])
 }

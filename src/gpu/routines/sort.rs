@@ -52,6 +52,7 @@ pub(super) fn run(
             .array("positions", if final_pass { output } else { &positions }, DType::Int32, Mode::Write)
             .params([("len", len), ("rows", rows), ("span", span), ("final_pass", final_pass.into())])
             .params([("window_start", window.start), ("window_len", window.len())])
+            .loops(32)
             .run(gpu, invocations)?;
         if final_pass {
             return Ok(());
@@ -77,5 +78,6 @@ pub(super) fn search(
         .array("output", output, DType::Int64, Mode::Write)
         .constant("SIGNED", dtype.is_signed())
         .params([("count", count), ("len", len), ("per_row", per_row), ("right", right.into())])
+        .loops(32)
         .run(gpu, count)
 }

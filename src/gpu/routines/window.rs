@@ -8,6 +8,9 @@ use crate::gpu::{Buffer, Gpu};
 use crate::kernel::{Slide, Window};
 use crate::{DType, Result};
 
+/// The most taps or windows that an invocation visits in one pass.
+const STEPS: usize = 1 << 12;
+
 /// Adds what `shaders/window.wgsl` reads.
 pub(super) fn describe<'a>(launch: Launch<'a>, window: &Window) -> Launch<'a> {
     const FIELDS: [[&str; 6]; 3] = [
@@ -21,26 +24,39 @@ pub(super) fn describe<'a>(launch: Launch<'a>, window: &Window) -> Launch<'a> {
     launch.params(FIELDS.into_iter().flatten().zip(values.into_iter().flatten()))
 }
 
+/// Runs `len` invocations that each have up to `steps` to take.
+fn passes<'a>(gpu: &Gpu, len: usize, steps: usize, launch: &dyn Fn() -> Launch<'a>) -> Result<()> {
+    (0..steps).step_by(STEPS).try_for_each(|done| {
+        launch()
+            .params([("len", len), ("done", done), ("steps", STEPS)])
+            .loops(steps.min(STEPS))
+            .run(gpu, len)
+    })
+}
+
 pub(super) fn max_pool(gpu: &Arc<Gpu>, job: Job, window: &Window, outputs: &[&Buffer]) -> Result<()> {
     let (dtype, len) = (job.expression.dtype(), job.expression.len() / window.plane() * window.places());
     let unused = gpu.allocate(0, 4)?;
-    describe(Launch::new(template!("max_pool", after "window")), window)
-        .real(dtype)
-        .expression(job)
-        .array("output", outputs[0], dtype, Mode::Write)
-        .array("indices", outputs.get(1).unwrap_or(&&unused), DType::UInt32, Mode::Write)
-        .constant("LOCATE", outputs.len() > 1)
-        .params([("len", len)])
-        .run(gpu, len)
+    let indices = outputs.get(1).copied().unwrap_or(&unused);
+    passes(gpu, len, window.taps(), &|| {
+        describe(Launch::new(template!("max_pool", after "window")), window)
+            .real(dtype)
+            .expression(job)
+            .array("output", outputs[0], dtype, Mode::Write)
+            .array("indices", indices, DType::UInt32, Mode::Write)
+            .constant("LOCATE", outputs.len() > 1)
+    })
 }
 
 pub(super) fn unpool(gpu: &Gpu, job: Job, window: &Window, indices: &Buffer, output: &Buffer) -> Result<()> {
     let (dtype, len) = (job.expression.dtype(), job.expression.len() / window.places() * window.plane());
-    describe(Launch::new(template!("unpool", after "window")), window)
-        .real(dtype)
-        .expression(job)
-        .array("indices", indices, DType::UInt32, Mode::Read)
-        .array("output", output, dtype, Mode::Write)
-        .params([("len", len)])
-        .run(gpu, len)
+    let covering =
+        window.0.iter().map(|slide| slide.span().div_ceil(slide.stride).min(slide.places)).product();
+    passes(gpu, len, covering, &|| {
+        describe(Launch::new(template!("unpool", after "window")), window)
+            .real(dtype)
+            .expression(job)
+            .array("indices", indices, DType::UInt32, Mode::Read)
+            .array("output", output, dtype, Mode::Write)
+    })
 }

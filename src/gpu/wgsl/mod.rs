@@ -18,8 +18,6 @@ use crate::kernel::{Expression, Fold, Op, Source, Step};
 
 /// Invocations in a workgroup, as in `shaders/lib/workgroup.wgsl`.
 pub(super) const INVOCATIONS: usize = 256;
-/// Workgroups in a row of the grid. WebGPU allows 65,535 a dimension.
-pub(super) const GRID_WIDTH: u32 = 1 << 15;
 
 const LIBRARY: [&str; 4] = [
     include_str!("../../../shaders/lib/workgroup.wgsl"),
@@ -143,7 +141,6 @@ impl<'a> Shader<'a> {
         let double = self.real == Some(DType::Float64)
             || self.steps().iter().any(|step| step.dtype.to_real() == DType::Float64);
         let mut code = String::from(if double && native_double { "enable wgpu_f64;\n" } else { "" });
-        emit!(code, "const GRID_WIDTH = {GRID_WIDTH}u;");
         for (name, constant) in &self.constants {
             match *constant {
                 Constant::Flag(flag) => emit!(code, "const {name} = {flag};"),

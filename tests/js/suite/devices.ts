@@ -7,7 +7,7 @@ export const devices = {
     same([info.device, info.reason], [device, 'it was asked for']);
     if (device === 'cpu') return;
     ok(typeof info.adapter.software === 'boolean' && Array.isArray(info.features));
-    ok(info.limits.maxTensorBytes >= 2 ** 27);
+    ok(info.limits.maxBufferBytes >= 2 ** 27);
     same(deviceInfo('cpu').reason, null);
   },
 

@@ -14,6 +14,8 @@ use crate::{DType, Result};
 const BLOCK_BYTES: usize = 8 << 10;
 /// A pass over a long row gives each workgroup at least this many neighbouring columns, to read whole lines.
 const COLUMNS: usize = 8;
+/// What the stages of a pass are worth for one invocation, in multiply-adds, with the worst of radices.
+const STAGES_WORK: u64 = 1 << 12;
 
 /// The table of roots.
 pub(super) fn reserved_bindings(_: &Fft) -> usize {
@@ -36,10 +38,9 @@ pub(super) fn run(gpu: &Arc<Gpu>, job: Job, task: &Fft, _: &[&Buffer], outputs: 
     let (dtype, Fft { len, from, to, inverse, scale }) = (job.expression.dtype(), *task);
     let (real, block) = (dtype.to_real(), BLOCK_BYTES / dtype.size());
     let total = job.expression.len() / from.width(len) * len;
-    // Float64 may be in software, where the same dispatch would run a hundred times as long.
-    let (template, most_groups) = match real {
-        DType::Float64 => (template!("fft/pass", after "fft/double"), 1 << 11),
-        _ => (template!("fft/pass", after "fft/single"), 1 << 14),
+    let template = match real {
+        DType::Float64 => template!("fft/pass", after "fft/double"),
+        _ => template!("fft/pass", after "fft/single"),
     };
 
     // A browser's software GPU has every invocation clear all the workgroup memory, which outweighs the transform.
@@ -64,22 +65,20 @@ pub(super) fn run(gpu: &Arc<Gpu>, job: Job, task: &Fft, _: &[&Buffer], outputs: 
         let (from, to) =
             (if done == 1 { from } else { Form::Complex }, if last { to } else { Form::Complex });
         let (columns, together) = (total / radix, block / radix);
-        let groups = columns.div_ceil(together);
-        for first_group in (0..groups).step_by(most_groups) {
-            Launch::new(template)
-                .expression(job)
-                .real(real)
-                .constant("BLOCK", block)
-                .constant("LANES", lanes)
-                .array("roots", &roots, dtype, Mode::Read)
-                .array("output", later.as_ref().unwrap_or(outputs[0]), real, Mode::Write)
-                .params([("len", len), ("radix", radix), ("done", done), ("inverse", inverse.into())])
-                .params([("columns", columns), ("together", together), ("first_group", first_group)])
-                .params([("reads", from.width(len)), ("from_half", (from == Form::Half).into())])
-                .params([("writes", to.width(len)), ("to_real", (to == Form::Real).into())])
-                .real_params([("scale", if last { scale } else { 1.0 })])
-                .run(gpu, most_groups.min(groups - first_group) * INVOCATIONS)?;
-        }
+        Launch::new(template)
+            .expression(job)
+            .real(real)
+            .constant("BLOCK", block)
+            .constant("LANES", lanes)
+            .array("roots", &roots, dtype, Mode::Read)
+            .array("output", later.as_ref().unwrap_or(outputs[0]), real, Mode::Write)
+            .params([("len", len), ("radix", radix), ("done", done), ("inverse", inverse.into())])
+            .params([("columns", columns), ("together", together)])
+            .params([("reads", from.width(len)), ("from_half", (from == Form::Half).into())])
+            .params([("writes", to.width(len)), ("to_real", (to == Form::Real).into())])
+            .real_params([("scale", if last { scale } else { 1.0 })])
+            .arithmetic(STAGES_WORK)
+            .run_groups(gpu, columns.div_ceil(together))?;
         (earlier, done) = (later, done * radix);
     }
     Ok(())

@@ -4,16 +4,14 @@
 use std::sync::Arc;
 
 use super::lanes_for;
+use crate::Result;
 use crate::gpu::launch::{Job, Launch};
 use crate::gpu::wgsl::{INVOCATIONS, Mode, template};
 use crate::gpu::{Buffer, Gpu};
 use crate::kernel::linalg::{Linalg, SWEEPS, Task};
-use crate::{DType, Result};
 
-/// The multiply-adds of float32 in one dispatch, which a weak GPU does in a fraction of a second.
-const BOUND: usize = 1 << 30;
-/// How much longer float64 may take, in software.
-const DOUBLE_COST: usize = 32;
+/// How much slower a multiply-add is here than in a matrix product.
+const SLOWNESS: u64 = 16;
 /// Up to this size, one team takes a matrix through all of Jacobi's sweeps.
 const ONE_TEAM: usize = 32;
 /// The rows in a block of a larger one.
@@ -42,7 +40,7 @@ pub(super) fn run(
             .zip(outputs)
             .fold(launch, |launch, (name, output)| launch.array(name, output, dtype, Mode::Write))
     };
-    let teams = Teams { gpu, dtype, count, cost: linalg.cost() };
+    let teams = Teams { gpu, count, cost: linalg.cost() };
     match task {
         Task::Lu => teams.run(lanes_for(rows * columns, INVOCATIONS), || {
             start(template!("linalg/lu", after "linalg/team"), &["a", "origin", "parity"])
@@ -112,21 +110,16 @@ fn jacobi<'a>(matrices: Teams, n: usize, launch: impl Fn() -> Launch<'a>) -> Res
 #[derive(Clone, Copy)]
 struct Teams<'a> {
     gpu: &'a Gpu,
-    dtype: DType,
     count: usize,
     cost: usize,
 }
 
 impl Teams<'_> {
-    /// Runs teams of `size`, which is a power of two, in dispatches of bounded length.
+    /// Runs teams of `size`, which is a power of two.
     fn run<'a>(&self, size: usize, launch: impl Fn() -> Launch<'a>) -> Result<()> {
-        let bound = if self.dtype == DType::Float64 { BOUND / DOUBLE_COST } else { BOUND };
-        let most = (bound / self.cost.max(size)).max(1);
-        (0..self.count).step_by(most).try_for_each(|first| {
-            let end = self.count.min(first + most);
-            launch()
-                .params([("team_size", size), ("first_team", first), ("end_team", end)])
-                .run(self.gpu, (end - first) * size)
-        })
+        launch()
+            .params([("team_size", size), ("teams", self.count)])
+            .arithmetic(SLOWNESS * self.cost.div_ceil(size) as u64)
+            .run_groups(self.gpu, self.count.div_ceil(INVOCATIONS / size))
     }
 }
