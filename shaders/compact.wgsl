@@ -4,9 +4,9 @@
 fn main(@builtin(workgroup_id) id: vec3u, @builtin(local_invocation_index) local: u32) {
     let position = invocation_index(id, local);
     if position < params.len && value(position) != 0u && ranks(position) <= params.count {
-        put_row(ranks(position) - 1u, position);
+        put_row(ranks(position) - 1u, params.first + position);
     }
-    if position < params.count && position >= ranks(params.len - 1u) {
+    if position < params.cleared && position >= ranks(params.len - 1u) {
         put_row(position, 0u);
     }
 }
@@ -14,7 +14,11 @@ fn main(@builtin(workgroup_id) id: vec3u, @builtin(local_invocation_index) local
 fn put_row(row: u32, position: u32) {
     var rest = position;
     for (var dim = params.dims; dim > 0u; dim--) {
-        set_output(row * params.dims + dim - 1u, vec2u(rest % sizes(dim - 1u), 0u));
+        // The output is one page of the list.
+        let place = row * params.dims + dim - 1u + params.shift;
+        if place < params.page_len {
+            set_output(place, vec2u(rest % sizes(dim - 1u), 0u));
+        }
         rest /= sizes(dim - 1u);
     }
 }

@@ -37,6 +37,14 @@ export async function submit(
   if (problem) throw new TensorError('argument', op, (thrown ?? problem).message, { cause: thrown });
 }
 
+/** Commands also fail if the GPU had no memory for their tensor, which is then the better cause to give. */
+async function blaming(op: string, tensor: Tensor, submitted: Promise<void>): Promise<void> {
+  await submitted.catch(async (error) => {
+    await tensor.ready().catch((cause) => Promise.reject(renamed(cause, op)));
+    throw error;
+  });
+}
+
 /** A new tensor that `fill` encodes the filling of. */
 export async function filled(
   op: string,
@@ -45,12 +53,18 @@ export async function filled(
   fill: (target: GPUBuffer, bytes: number, encoder: GPUCommandEncoder, device: GPUDevice) => void,
 ): Promise<Tensor> {
   const result = named(op, () => internal.unfilled(shape, dtype));
-  const [target, bytes] = [internal.browserBuffer(result), internal.byteLength(result)];
-  await submit(op, (...tools) => fill(target, bytes, ...tools)).catch((error) => {
+  try {
+    const [target, bytes] = [named(op, () => internal.browserBuffer(result)), internal.byteLength(result)];
+    await blaming(
+      op,
+      result,
+      submit(op, (...tools) => fill(target, bytes, ...tools)),
+    );
+    return result;
+  } catch (error) {
     result.dispose();
     throw error;
-  });
-  return result;
+  }
 }
 
 /** Has `copy` encode a copy from the buffer of a row-major `source`, and resolves if the tensor has no fault. */
@@ -62,7 +76,14 @@ export async function drained(
   const packed = named(op, () => scope(() => source.detach().clone({ order: 'C' })));
   try {
     const buffer = named(op, () => internal.browserBuffer(packed));
-    await Promise.all([submit(op, (...tools) => copy(buffer, ...tools)), packed.ready()]);
+    await Promise.all([
+      blaming(
+        op,
+        packed,
+        submit(op, (...tools) => copy(buffer, ...tools)),
+      ),
+      packed.ready(),
+    ]);
   } finally {
     dispose(packed);
   }

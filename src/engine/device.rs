@@ -117,7 +117,7 @@ impl Device {
     async fn shared(options: GpuOptions) -> Result<Self> {
         let mut shared = SHARED.lock().await;
         match shared.as_ref().and_then(Self::lane) {
-            Some(gpu) if gpu.works().await => gpu.suits(options)?,
+            Some(gpu) if gpu.check().is_ok() => gpu.suits(options)?,
             _ => *shared = Some(Self::open_gpu_async(options).await?),
         }
         Ok(shared.clone().expect("it was just opened"))

@@ -48,7 +48,7 @@ impossible!(Gpu {
     compile_custom(&str, &[DType]) -> Ready<Result<Program>>;
     run_custom(&Program, &[&Buffer], [usize; 3]) -> Result<()>;
     read(&Buffer, Range<usize>) -> Result<Readback>;
-    works() -> Ready<bool>;
+    check() -> Result<()>;
     destroy() -> ();
     set_memory_limit(u64) -> ();
     finish() -> Ready<Result<()>>;

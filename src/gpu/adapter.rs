@@ -25,6 +25,15 @@ fn check_software(software: bool, options: GpuOptions) -> Result<()> {
     Ok(())
 }
 
+/// Natively an adapter may offer less than WebGPU promises, and every kernel counts on.
+fn check_limits(limits: &wgpu::Limits) -> Result<()> {
+    let enough = limits.max_storage_buffers_per_shader_stage >= 8
+        && limits.max_compute_invocations_per_workgroup.min(limits.max_compute_workgroup_size_x) >= 256
+        && limits.max_compute_workgroup_storage_size >= 16 << 10;
+    ensure!(enough, Device, "gpu", "the GPU adapter is below WebGPU's default limits");
+    Ok(())
+}
+
 impl Gpu {
     /// Fails unless this device, already open, can stand in for one opened with `options`.
     pub fn suits(&self, options: GpuOptions) -> Result<()> {
@@ -52,6 +61,7 @@ impl Gpu {
         let about = adapter.get_info();
         let software = about.device_type == wgpu::DeviceType::Cpu;
         check_software(software, options)?;
+        check_limits(&adapter.limits())?;
 
         let optional = OPTIONAL_FEATURES
             .iter()
@@ -76,7 +86,8 @@ impl Gpu {
         }
         device.set_device_lost_callback(move |_, _| on_loss.lose());
 
-        let allowed = [limits.max_storage_buffer_binding_size, limits.max_buffer_size, isize::MAX as u64];
+        // Some drivers address a buffer with a signed word.
+        let allowed = [limits.max_storage_buffer_binding_size, limits.max_buffer_size, i32::MAX as u64];
         let max_buffer_bytes =
             allowed.into_iter().fold(options.max_buffer_bytes.max(256), u64::min) / 256 * 256;
         let info = AdapterInfo {

@@ -140,8 +140,12 @@ impl Queue {
             self.raw.write_buffer(&self.ring, 0, bytemuck::cast_slice(&self.params));
         }
         let mut encoder = gpu.device.create_command_encoder(&Default::default());
-        let timestamps = self.encode(gpu, &mut encoder);
+        let (timestamps, spent) = self.encode(gpu, &mut encoder).unzip();
         self.in_flight.extend(self.raw.submit([encoder.finish()]));
+        if let Some((queries, resolved)) = spent {
+            queries.destroy();
+            resolved.destroy();
+        }
         gpu.watch.work(scope, doubts);
         self.totals.submits += 1;
 
@@ -166,8 +170,13 @@ impl Queue {
         }
     }
 
-    /// Puts neighbouring dispatches in one pass, unless they are to be timed, and then returns their times.
-    fn encode(&self, gpu: &Gpu, encoder: &mut wgpu::CommandEncoder) -> Option<Readback> {
+    /// Puts neighbouring dispatches in one pass, unless they are to be timed, and then returns their times, with
+    /// what is to be destroyed after the submit.
+    fn encode(
+        &self,
+        gpu: &Gpu,
+        encoder: &mut wgpu::CommandEncoder,
+    ) -> Option<(Readback, (wgpu::QuerySet, wgpu::Buffer))> {
         let is_dispatch = |command: &Command| matches!(command, Command::Dispatch(..));
         let count = 2 * self.commands.iter().filter(|command| is_dispatch(command)).count() as u32;
         let timed = self.profile.is_some()
@@ -201,8 +210,8 @@ impl Queue {
         let resolved = create(&gpu.device, bytes, BufferUsages::QUERY_RESOLVE | BufferUsages::COPY_SRC);
         encoder.resolve_query_set(&queries, 0..count, &resolved, 0);
         let readback = Readback::new(gpu, std::slice::from_ref(&(0..bytes)), Doubts::new())?;
-        readback.encode(encoder, &[(resolved, 0)]);
-        Some(readback)
+        readback.encode(encoder, &[(resolved.clone(), 0)]);
+        Some((readback, (queries, resolved)))
     }
 }
 

@@ -187,17 +187,6 @@ impl Gpu {
         }
     }
 
-    /// Whether it still works. A browser may know that it is lost well before it says so.
-    pub async fn works(self: &Arc<Self>) -> bool {
-        if cfg!(target_family = "wasm")
-            && let Ok(probe) = self.allocate(0, 1).and_then(|buffer| self.read(&buffer, 0..0))
-            && self.finish().await.is_ok()
-        {
-            drop(probe.bytes().await);
-        }
-        self.check().is_ok()
-    }
-
     /// Blocks natively until a batch, or else every batch, has run. In a browser it does nothing.
     pub(super) fn wait_for(&self, batch: Option<wgpu::SubmissionIndex>) {
         let poll = || self.device.poll(wgpu::PollType::Wait { submission_index: batch, timeout: None });

@@ -13,6 +13,7 @@ mod fft;
 mod files;
 mod float64;
 mod fusion;
+mod gpu;
 mod gradcheck;
 mod halves;
 mod indexing;

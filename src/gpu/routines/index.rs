@@ -94,13 +94,30 @@ pub(in crate::gpu) fn compact(
     let len = job.expression.len();
     let ranks = gpu.allocate(len, 4)?;
     fold::scan(gpu, job, Fold::Sum, Axis { outer: 1, len, inner: 1 }, &ranks)?;
+    list(gpu, job, &ranks, shape, [0, count, count], output)
+}
+
+/// Lists the flags from position `first` on whose `ranks` are up to `count`, and clears the rest of `cleared` rows.
+pub(in crate::gpu) fn list(
+    gpu: &Arc<Gpu>,
+    job: Job,
+    ranks: &Buffer,
+    shape: &[usize],
+    [first, count, cleared]: [usize; 3],
+    output: &Buffer,
+) -> Result<()> {
+    let len = job.expression.len();
     let sizes =
         gpu.upload(bytemuck::cast_slice(&shape.iter().map(|&size| size as u32).collect::<Vec<_>>()))?;
-    Launch::new(template!("compact"))
-        .expression(job)
-        .array("ranks", &ranks, DType::Int32, Mode::Read)
-        .array("sizes", &sizes, DType::Int32, Mode::Read)
-        .array("output", output, DType::Int64, Mode::Write)
-        .params([("len", len), ("count", count), ("dims", shape.len())])
-        .run(gpu, len.max(count))
+    pages(output, DType::Int64, 0).try_for_each(|(output, place)| {
+        Launch::new(template!("compact"))
+            .expression(job)
+            .array("ranks", ranks, DType::Int32, Mode::Read)
+            .array("sizes", &sizes, DType::Int32, Mode::Read)
+            .array("output", output, DType::Int64, Mode::Write)
+            .params([("len", len), ("count", count), ("dims", shape.len())])
+            .params([("first", first), ("cleared", cleared)])
+            .params(place)
+            .run(gpu, len.max(cleared))
+    })
 }

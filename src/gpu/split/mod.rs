@@ -28,7 +28,7 @@ pub(super) fn is_needed(
     let bytes = job.expression.len() as u64 * job.expression.dtype().size() as u64;
     let (operands, outputs, scratch) = match routine {
         Routine::Reduce(..) => (operands, outputs, bytes / 16),
-        Routine::Sort { .. } => (operands, outputs, bytes),
+        Routine::Sort { .. } | Routine::Compact { .. } => (operands, outputs, bytes),
         Routine::Fft(_) => (operands, outputs, 2 * bytes),
         // These two pass over each page of the array that they address.
         Routine::Take { .. } => (&[][..], outputs, 0),
@@ -61,6 +61,7 @@ pub(super) fn run(
         Routine::Put { run, last, fold, distinct } => {
             stretches::put(gpu, job, [run, last], fold, distinct, operands[0], outputs[0])
         }
+        Routine::Compact { ref shape, count } => stretches::compact(gpu, job, shape, count, outputs[0]),
         _ => stretches::rows(gpu, job, routine, operands, outputs),
     }
 }

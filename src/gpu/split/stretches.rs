@@ -7,8 +7,8 @@ use super::{Piece, copy, layouts, map, with_needs};
 use crate::gpu::launch::Job;
 use crate::gpu::routines::{self, fold, index};
 use crate::gpu::{Buffer, Gpu};
-use crate::kernel::linalg::Task;
-use crate::kernel::{Axis, Expression, Fold, Routine};
+use crate::kernel::linalg::{Linalg, Task};
+use crate::kernel::{Axis, Builder, Expression, Fold, Routine};
 use crate::layout::Layout;
 use crate::{DType, Result};
 
@@ -158,6 +158,23 @@ pub(super) fn put(
     draft.map_or(Ok(()), |draft| insert(gpu, &draft, dtype, output, 0, None))
 }
 
+pub(super) fn compact(
+    gpu: &Arc<Gpu>,
+    job: Job,
+    shape: &[usize],
+    count: usize,
+    output: &Buffer,
+) -> Result<()> {
+    let (len, mut builder) = (job.expression.len(), Builder::new(&[count * shape.len()]));
+    let (zero, ranks) = (builder.constant(0, DType::Int64), gpu.allocate(len, 4)?);
+    map(gpu, Job { expression: &builder.finish(&[zero]), inputs: &[] }, &[output])?;
+    fold(gpu, job, Fold::Sum, Axis { outer: 1, len, inner: 1 }, true, &ranks)?;
+    each(gpu, job, [1, usize::MAX], &[], &mut |job, first| {
+        let ranks = extract(gpu, &ranks, DType::Int32, first, job.expression.len())?;
+        index::list(gpu, job, &ranks, shape, [first, count, 0], output)
+    })
+}
+
 /// A routine that treats each row apart. All its outputs, and perhaps its operand, have some words for each.
 pub(super) fn rows(
     gpu: &Arc<Gpu>,
@@ -178,10 +195,16 @@ pub(super) fn rows(
         Routine::Search { per_row, .. } => (per_row, true),
         Routine::Linalg(task) => (task.rows * task.columns, false),
         Routine::Fft(task) => (task.from.width(task.len), false),
-        _ => (total, false),
+        _ => unreachable!("the others have ways of their own"),
     };
     let words = |buffer: &Buffer| buffer.len() / 4 / (total / len);
-    let points = if let Routine::Fft(task) = routine { task.len } else { len };
+    let points = match routine {
+        Routine::Fft(task) => task.len,
+        Routine::Linalg(task @ Linalg { task: Task::Triangular { .. }, .. }) => {
+            len.max(task.rows * task.rows)
+        }
+        _ => len,
+    };
     let by_row = outputs.iter().chain(operands.iter().filter(|_| operand_has_rows));
     let widest = by_row.fold(points as u64 * job.expression.dtype().size() as u64, |widest, buffer| {
         widest.max(4 * words(buffer) as u64)
@@ -191,14 +214,18 @@ pub(super) fn rows(
     }
     each(gpu, job, [len, gpu.page_bytes() / widest as usize * len], &[], &mut |job, first| {
         let (first, count, mut routine) = (first / len, job.expression.len() / len, routine.clone());
-        if let Routine::Linalg(linalg) = &mut routine {
-            linalg.count = count;
-            if let Task::Triangular { offset, strides, .. } = &mut linalg.task {
-                *offset = offset.wrapping_add_signed(first as isize * strides[0]);
+        let own = |source| extract(gpu, source, WORD, first * words(source), count * words(source));
+        let mut own = operand_has_rows.then(|| own(operands[0])).transpose()?;
+        if let Routine::Linalg(Linalg { task, count: matrices, rows, .. }) = &mut routine {
+            *matrices = count;
+            if let Task::Triangular { offset, strides, .. } = task {
+                let (packed, dtype) = (Layout::contiguous(&[count, *rows, *rows]), job.expression.dtype());
+                let given = Layout { strides: strides[..].into(), offset: *offset, ..packed.clone() };
+                let room = own.insert(gpu.allocate(packed.numel(), dtype.size())?);
+                copy(gpu, dtype, (operands[0], &given.slice(0, first, count, 1)), (room, &packed), None)?;
+                (*offset, *strides) = (0, std::array::from_fn(|dim| packed.strides[dim]));
             }
         }
-        let own = |source| extract(gpu, source, WORD, first * words(source), count * words(source));
-        let own = operand_has_rows.then(|| own(operands[0])).transpose()?;
         let own = own.as_ref().map(|own| [own]);
         let results = outputs.iter().map(|output| gpu.allocate(count * words(output), 4));
         let results = results.collect::<Result<Vec<_>>>()?;

@@ -74,13 +74,16 @@ entries! {
     #[method] zero_(input: &Tensor) => this(input.zero_());
 
     #[section = "Devices"]
-    #[internal] init(device: &str, default_limits: bool) => { let opened = runtime::open(device.into(), default_limits); later(async { opened.await.map(|(device, reason)| runtime::set_default_device(device, reason)) }) };
+    #[internal] init(device: &str, default_limits: bool) => { let opened = runtime::open(device.into(), default_limits); later(async { runtime::probe_gpu().await; opened.await.map(|(device, reason)| runtime::set_default_device(device, reason)) }) };
     /// Chooses where new tensors go. A GPU must have been opened by `init` or `toDevice`.
     set_default_device(device: Device) => { runtime::set_default_device(device, "it was asked for".into()); Ok(()) };
     /// What a device, by default the default one, is made of, and why it was chosen.
     #[returns = "DeviceInfo"] device_info(device: Device [?]) => Ok(runtime::device_info(&device.unwrap_or_else(runtime::default_device)));
     /// What a device, by default the default one, has done so far, and the memory that it holds.
     stats(device: Device [?]) => Ok(device.unwrap_or_else(runtime::default_device).stats());
+    /// Holds the open GPU's tensors and cache to so many bytes, or with none given to what the device has. An operation that
+    /// would pass the limit throws at once.
+    set_memory_limit(bytes: u64 [?]) => runtime::device("gpu")?.set_memory_limit(bytes);
     /// Frees the buffers that the devices keep for reuse.
     empty_cache() => { ["cpu", "gpu"].into_iter().flat_map(runtime::device).for_each(|device| device.empty_cache()); Ok(()) };
     /// Starts recording each kernel that runs on the default device.

@@ -10,6 +10,7 @@ import { fft } from './fft.js';
 import { files } from './files.js';
 import { float64 } from './float64.js';
 import { fusion } from './fusion.js';
+import { largeTensors } from './gpu.js';
 import { gradients } from './gradients.js';
 import { indexing } from './indexing.js';
 import { kernels } from './kernels.js';
@@ -53,7 +54,7 @@ const GROUPS = {
 /** What `npm run test:long` runs in their place. */
 const LONG_GROUPS = {
   cpu: {},
-  gpu: {},
+  gpu: { largeTensors },
 };
 
 const groupsFor = (device, long) => (long ? LONG_GROUPS : GROUPS)[device];

@@ -1,0 +1,193 @@
+// The GPU's limits, and its failures. Each case leaves its device closed or limited, so each opens its own.
+
+import {
+  arange,
+  cat,
+  deviceInfo,
+  emptyCache,
+  fromGpuBuffer,
+  gpuDevice,
+  init,
+  linalg,
+  nn,
+  ones,
+  profile,
+  scope,
+  setMemoryLimit,
+  stats,
+  tensor,
+  toGpuBuffer,
+  zeros,
+} from 'tenrec';
+import { holds, near, ok, rejects, same, throws } from './support.js';
+
+export async function reopen(options = {}) {
+  await init({ device: 'gpu' });
+  gpuDevice().destroy();
+  await init({ device: 'gpu', ...options });
+}
+
+/** Checks each kind of operation on a matrix of small whole numbers against the CPU, which must agree exactly. */
+async function agreesWithTheCpu(rows, columns) {
+  const data = new Float32Array(rows * columns);
+  for (let at = 0; at < data.length; at++) data[at] = ((at % 1009) % 5) - 2;
+  const picks = ({ device }) => arange(0, rows, 7, { dtype: 'int64', device });
+  const cases = [
+    (x) => x,
+    (x) => x.T.contiguous(),
+    (x) => x.get('::-3', '1::2'),
+    (x) => x.mul(x).add(x.get(-1)).gt(0),
+    (x) => x.sum(),
+    (x) => x.sum(0),
+    (x) => x.argmax(1),
+    (x) => x.cumsum(0).get('-2:'),
+    (x) => nn.functional.embedding(picks(x), x),
+    (x) => cat([x.get(':', ':3'), x], 1).get('1::5'),
+    (x) => x.matmul(x.get(':3').T),
+    (x) => x.indexAdd_(0, picks(x), x.get('::7')).sum(1),
+    (x) => x.set([':', '7:'], 1).sum(0),
+  ];
+  const both = ['gpu', 'cpu'].map((device) => tensor(data, { shape: [rows, columns], device }));
+  for (const body of cases) {
+    const answers = [];
+    for (const x of both) {
+      const result = scope(() => body(x).detach());
+      answers.push(await result.data());
+      result.dispose();
+    }
+    const [actual, expected] = answers;
+    ok(actual.length === expected.length && actual.every((value, at) => value === expected[at]), `${body}`);
+  }
+}
+
+export const largeTensors = {
+  async '600 MB works within the default limits'() {
+    await reopen({ limits: 'default' });
+    same(deviceInfo().limits.maxBufferBytes, 128 * 2 ** 20);
+    await agreesWithTheCpu(15_001, 10_007);
+  },
+};
+
+/** Has the device refuse buffers of `bytes` or more as a full one does: late, and with an invalid buffer. */
+function refuseFrom(bytes) {
+  const device = gpuDevice();
+  const { createBuffer, popErrorScope } = Object.getPrototypeOf(device);
+  // Each later use of such a buffer would be logged.
+  device.onuncapturederror = (event) => event.preventDefault();
+  device.createBuffer = (descriptor) => {
+    if (descriptor.size < bytes) return createBuffer.call(device, descriptor);
+    device.popErrorScope = () => {
+      device.popErrorScope = popErrorScope;
+      return device.popErrorScope().then(() => new GPUOutOfMemoryError('no room'));
+    };
+    return createBuffer.call(device, { ...descriptor, usage: 0 });
+  };
+}
+
+const LARGE = 2 ** 21;
+
+export const failures = {
+  async 'tensors that span buffers give the answers of the CPU'() {
+    const limits = Object.getPrototypeOf(gpuDevice().limits);
+    const real = Object.getOwnPropertyDescriptor(limits, 'maxStorageBufferBindingSize');
+    Object.defineProperty(limits, 'maxStorageBufferBindingSize', { ...real, get: () => 2304 });
+    await reopen().finally(() => Object.defineProperty(limits, 'maxStorageBufferBindingSize', real));
+    same(deviceInfo().limits.maxBufferBytes, 2304);
+    await agreesWithTheCpu(41, 39);
+    await near(linalg.det(ones([200, 2, 2]).tril()), Array(200).fill(1));
+    throws(() => ones([600]).sort(), 'limit', /^sort: .*2400 bytes in one buffer.*2304/);
+    await rejects(toGpuBuffer(ones([600])), 'limit', /^toGpuBuffer: .*2304/);
+  },
+
+  async 'losing the device rejects waiting and later reads, and init opens another'() {
+    const [x, onCpu] = [tensor([1, 2]), tensor([3], { device: 'cpu' })];
+    const waiting = [x.add(1).toArray(), x.sum().item(), x.ready()];
+    gpuDevice().destroy();
+    await Promise.all(waiting.map((read) => rejects(read, 'device', /was lost/)));
+    await rejects(x.toArray(), 'device', /was lost/);
+    throws(() => tensor([1]), 'device', /was lost/);
+    await init({ device: 'gpu' });
+    await holds(tensor([1, 2]).add(await onCpu.toDevice('gpu')), [4, 5]);
+    await rejects(x.toArray(), 'device', /was lost/);
+  },
+
+  async "a page's own errors on the shared device harm no tensor"() {
+    const [x, device] = [tensor([1, 2]).add(1), gpuDevice()];
+    const reported = new Promise((resolve) => {
+      device.onuncapturederror = (event) => resolve(event.preventDefault());
+    });
+    const waiting = x.toArray();
+    device.createBuffer({ size: 4, usage: 0 });
+    device.queue.submit([]);
+    await reported;
+    same(await waiting, [2, 3]);
+    await holds(x.mul(2), [4, 6]);
+  },
+
+  async 'a command of ours that the device refuses is never read as stale bytes'() {
+    const [x, device] = [tensor([1, 2]), gpuDevice()];
+    const { createBindGroup } = Object.getPrototypeOf(device);
+    device.onuncapturederror = (event) => event.preventDefault();
+    device.createBindGroup = (descriptor) => createBindGroup.call(device, { ...descriptor, entries: [] });
+    // A page's own scope must not swallow the error either.
+    device.pushErrorScope('validation');
+    const read = x.add(1).toArray();
+    await device.popErrorScope();
+    await rejects(read, 'device', /has failed/);
+  },
+
+  async 'every buffer is destroyed, since dropping one frees nothing'() {
+    const [device, live] = [gpuDevice(), new Set()];
+    for (const maker of ['createBuffer', 'createQuerySet']) {
+      const make = device[maker].bind(device);
+      device[maker] = (descriptor) => {
+        const made = make(descriptor);
+        const destroy = made.destroy.bind(made);
+        made.destroy = () => live.delete(made) && destroy();
+        live.add(made);
+        return made;
+      };
+    }
+    const x = scope(() => tensor([3, 1, 2]).cumsum(0).add(1));
+    await profile(() => holds(x, [4, 5, 7]));
+    ok(live.size > 0);
+    x.dispose();
+    emptyCache();
+    same(live.size, 0);
+  },
+
+  async 'a late refusal of memory spoils only what needed it'() {
+    const [kept, written] = [ones([LARGE]).cumsum(0), zeros([4]).cumsum(0)];
+    scope(() => ones([1000]).cumsum(0));
+    await kept.ready();
+    refuseFrom(4 * LARGE);
+    // These writes would share a batch with the work that fails.
+    written.set([0], 1);
+    const refused = kept.cumsum(0);
+    written.set([1], 2);
+    const derived = refused.sum();
+    kept.set([0], 7);
+    const reads = [refused.data(), derived.item(), kept.data()];
+    await Promise.all(reads.map((read) => rejects(read, 'out-of-memory', /ran out of memory/)));
+    await rejects(fromGpuBuffer(await toGpuBuffer(written), { shape: [LARGE] }), 'out-of-memory');
+    await holds(written, [1, 2, 0, 0]);
+    await holds(kept.get(':3'), [7, 2, 3]);
+
+    refused.dispose();
+    refuseFrom(Number.POSITIVE_INFINITY);
+    await holds(kept.neg().get(-1), -LARGE);
+    same((await kept.neg().data()).at(-1), -LARGE);
+    await rejects(derived.item(), 'out-of-memory');
+  },
+
+  async 'past a memory limit, an operation throws at once and changes nothing'() {
+    const x = tensor(new Float32Array(1000).fill(1));
+    scope(() => x.cumsum(0));
+    setMemoryLimit(stats().bytesInUse + 1000);
+    throws(() => x.cumsum(0), 'out-of-memory', /^cumsum: .*memory limit/);
+    same(stats().bytesCached, 0);
+    await rejects(x.add_(1).data(), 'out-of-memory');
+    setMemoryLimit();
+    await holds(x.sum(), 2000);
+  },
+};
