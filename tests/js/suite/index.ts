@@ -19,6 +19,7 @@ import { linalg } from './linalg.js';
 import { memory } from './memory.js';
 import { misuse } from './misuse.js';
 import { nn } from './nn.js';
+import { numerics } from './numerics.js';
 import { optim } from './optim.js';
 import { platform } from './platform.js';
 import { random } from './random.js';
@@ -35,6 +36,7 @@ const EVERYWHERE = {
   random,
   devices,
   kernels,
+  numerics,
   memory,
   complex,
   fft,

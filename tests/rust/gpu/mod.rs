@@ -2,6 +2,7 @@
 
 mod failures;
 mod large;
+mod numerics;
 mod split;
 
 use tenrec::{Device, GpuOptions};
