@@ -75,8 +75,15 @@ fn f32_div(a: f32, b: f32) -> f32 {
     let y = unpack(magnitude(b));
     let shift = u32(x.digits < y.digits);
     let estimate = u32(f32(x.digits << shift) / f32(y.digits) * 8388608.0);
-    let digits = corrected(estimate, (x.digits << (23u + shift)) - estimate * y.digits, y.digits);
-    return pack(sign, digits, x.exponent - y.exponent + 127 - i32(shift));
+    let scaled = x.digits << (23u + shift);
+    var digits = corrected(estimate, scaled - estimate * y.digits, y.digits);
+    let exponent = x.exponent - y.exponent + 127 - i32(shift);
+    if exponent < 1 {
+        // A subnormal is rounded again, with ties upwards. What was rounded up to a tie, or is one over an even number, goes down.
+        let residual = bitcast<i32>(scaled - digits * y.digits);
+        digits -= u32(residual < 0 || (residual == 0 && (u32_shr(digits, u32(1 - exponent)) & 1u) == 0u));
+    }
+    return pack(sign, digits, exponent);
 }
 
 fn f32_sqrt(a: f32) -> f32 {
