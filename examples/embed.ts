@@ -5,7 +5,7 @@
 import { parseArgs } from 'node:util';
 import { init, nn } from 'tenrec';
 import { loadTokenizer, modelFile } from './models/hub.js';
-import { MINILM, MiniLM, MOST_TOKENS } from './models/minilm.js';
+import { MINILM, MiniLM, shortened } from './models/minilm.js';
 
 const SAMPLES = [
   'A small mammal hunts at night.',
@@ -25,8 +25,6 @@ const tokenizer = await loadTokenizer(MINILM, values.folder);
 const model = await MiniLM.load(await modelFile(MINILM, 'model.safetensors', values.folder));
 if (values.bits) nn.quantize(model, { bits: Number(values.bits) as 8 | 4 });
 
-// A sentence that is too long loses its end, but for the token that closes it.
-const shortened = (ids: number[]) => ids.filter((_, at) => at < MOST_TOKENS - 1 || at === ids.length - 1);
 const embeddings = model.embed(sentences.map((sentence) => shortened(tokenizer.encode(sentence).ids)));
 const cosines = (await embeddings.matmul(embeddings.get(0)).toArray()) as number[];
 for (const [index, cosine] of [...cosines.entries()].sort((a, b) => b[1] - a[1]))

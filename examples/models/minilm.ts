@@ -6,8 +6,12 @@ const F = nn.functional;
 
 export const MINILM = 'sentence-transformers/all-MiniLM-L6-v2';
 /** The most tokens of a sentence that the model was tuned to use. */
-export const MOST_TOKENS = 256;
+const MOST_TOKENS = 256;
 const [VOCABULARY, POSITIONS, WIDTH, INNER, HEADS, LAYERS, EPS] = [30522, 512, 384, 1536, 12, 6, 1e-12];
+
+/** A sentence that is too long loses its end, but for the token that closes it. */
+export const shortened = (ids: number[]) =>
+  ids.filter((_, at) => at < MOST_TOKENS - 1 || at === ids.length - 1);
 
 /** A module that only holds others, to give them the names that they have in the file. */
 const group = <T extends object>(members: T) => Object.assign(new nn.Module(), members);

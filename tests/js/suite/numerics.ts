@@ -10,7 +10,9 @@ const floats = (values) => tensor(Float32Array.from(values));
 export const numerics = {
   async 'division, roots and remainders are rounded as IEEE says'() {
     const below = seeded(32);
-    const edges = [0, 1, 2, 15, 165, LEAST, 3 * LEAST, 5 * LEAST, 2 ** -126, GREATEST, Infinity, NaN].flatMap((x) => [x, -x]);
+    const edges = [0, 1, 2, 15, 165, LEAST, 3 * LEAST, 5 * LEAST, 2 ** -126, GREATEST, Infinity, NaN].flatMap(
+      (x) => [x, -x],
+    );
     const random = () => range(3000, () => fround((below(2 ** 25) - 2 ** 24) * 2 ** (below(100) - 74)));
     const x = [...edges.flatMap((x) => edges.map(() => x)), ...random()];
     const y = [...edges.flatMap(() => edges), ...random()];

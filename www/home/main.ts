@@ -1,0 +1,20 @@
+// Runs the program that the front page shows.
+
+import { element } from '../common/dom.js';
+import { showSource } from '../common/highlight.js';
+import { withLane } from '../common/lane.js';
+import { setStatus } from '../common/status.js';
+import code from '../playground/examples/painter.js?raw';
+import { run, stop } from '../playground/runner.js';
+
+showSource(code);
+withLane(({ device, emulated }) => {
+  const start = async () => {
+    const failure = (await run(device, code))?.failure;
+    if (failure) setStatus('failed', failure.message);
+  };
+  element('#toggle').onclick = () => stop() || start();
+  stop();
+  if (emulated || matchMedia('(prefers-reduced-motion)').matches) setStatus('idle', 'Ready');
+  else start();
+});

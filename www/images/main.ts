@@ -1,0 +1,108 @@
+// Opens a picture, and keeps the two results in step with their controls.
+
+import { chart } from '../common/chart.js';
+import { chosen, element, paint, setText } from '../common/dom.js';
+import { onFile } from '../common/files.js';
+import { duration, percent } from '../common/format.js';
+import { showSource } from '../common/highlight.js';
+import { type Lane, withLane } from '../common/lane.js';
+import { coalesced, Remote } from '../common/remote.js';
+import { setStatus, showFailure } from '../common/status.js';
+import { fetchSample } from './decode.js';
+import source from './picture.js?raw';
+import type { api } from './worker.js';
+import ImagesWorker from './worker.js?worker';
+
+/** The longest side that a picture keeps. An emulated GPU would take minutes over the larger. */
+const [SIDE, EMULATED_SIDE] = [540, 48];
+const MOST_RANK = 150;
+
+const [rank, cutoff] = [element<HTMLInputElement>('#rank'), element<HTMLInputElement>('#cutoff')];
+const canvas = (id: string) => element<HTMLCanvasElement>(`#${id}`);
+
+type Opened = Awaited<ReturnType<typeof api.open>> & { file: File; remote: Remote<typeof api> };
+
+let lane: Lane;
+/** Each picture has a worker of its own, so the last one stays in use if the next cannot be opened. */
+let opened: Opened | undefined;
+let opening: Remote<typeof api> | undefined;
+
+function showValues(values: Float32Array, kept: number): void {
+  // Those of a flat picture are rounding errors, which would stretch the axis.
+  const y = values.map((value) => Math.max(value, 1e-4 * (values[0] ?? 0)));
+  const x = y.map((_, index) => index + 1);
+  const series = [
+    { name: 'Singular values kept', x, y: y.slice(0, kept) },
+    { name: 'Dropped', x: x.slice(kept - 1), y: y.slice(kept - 1) },
+  ];
+  element('#values').replaceChildren(chart(series, { label: 'The singular values', log: true, x: [0] }));
+}
+
+async function compress({ remote, width, height, values }: Opened): Promise<void> {
+  const kept = rank.valueAsNumber;
+  const { image, error, ms } = await remote.call('compress', kept);
+  paint(canvas('compressed'), image);
+  setText('#compressed-caption', `Rank ${kept}, in ${duration(ms)}`);
+  setText('#kept', percent((kept * (width + height + 1)) / (width * height)));
+  setText('#error', percent(error));
+  showValues(values, kept);
+}
+
+async function filter({ remote }: Opened): Promise<void> {
+  const kind = chosen<Parameters<typeof api.filter>[0]['kind']>('kind');
+  const { image, spectrum, ms } = await remote.call('filter', { kind, cutoff: cutoff.valueAsNumber });
+  paint(canvas('filtered'), image);
+  paint(canvas('spectrum'), spectrum);
+  setText('#filtered-caption', `Filtered (${kind}), in ${duration(ms)}`);
+}
+
+const following = (redraw: (opened: Opened) => Promise<void>) =>
+  coalesced(async () => opened && (await redraw(opened).catch(showFailure)));
+
+function showSettings(): void {
+  setText('#rank-value', rank.value);
+  setText('#cutoff-value', cutoff.value);
+}
+
+async function open(file: File): Promise<void> {
+  opening?.stop();
+  const remote = new Remote<typeof api>(ImagesWorker);
+  opening = remote;
+  setStatus('busy', 'Taking it apart…');
+  try {
+    const job = { device: lane.device, file, side: lane.emulated ? EMULATED_SIDE : SIDE };
+    const parts = await remote.call('open', job, (image) => {
+      opened?.remote.stop();
+      opened = undefined;
+      for (const id of ['original', 'compressed', 'spectrum', 'filtered'])
+        paint(canvas(id), id === 'original' ? image : new ImageData(image.width, image.height));
+      setText('#name', `${file.name}, at ${image.width} × ${image.height}`);
+    });
+    opened = { ...parts, file, remote };
+    opening = undefined;
+    rank.max = `${Math.min(MOST_RANK, parts.values.length)}`;
+    showSettings();
+    await Promise.all([compress(opened), filter(opened)]);
+    setStatus('done', `Three SVDs and three FFTs took ${duration(parts.ms)}`);
+  } catch (error) {
+    remote.stop();
+    showFailure(error, `${file.name} could not be opened: `);
+  }
+}
+
+const openSample = () => fetchSample().then(open, showFailure);
+
+showSource(source);
+element('#values').append(
+  chart([], { label: 'No singular values yet', log: true, x: [0, 400], y: [0.1, 100] }),
+);
+onFile(open);
+element('#sample').onclick = openSample;
+addEventListener('input', showSettings);
+rank.oninput = following(compress);
+element('#filter').oninput = following(filter);
+withLane((chosen) => {
+  lane = chosen;
+  if (opened) open(opened.file);
+  else openSample();
+});
