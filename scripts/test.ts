@@ -37,7 +37,7 @@ for (const example of ['mnist', 'pca', 'fractional']) {
 }
 for (const example of ['cnn', 'pca', 'fractional', 'embed']) run('npx', ['tsx', `examples/${example}.ts`]);
 
-const files = ['tests/js', 'tests/package'].flatMap((folder) =>
+const files = ['tests/js', 'tests/package', 'tests/site', 'tests/docs'].flatMap((folder) =>
   readdirSync(join(root, folder)).flatMap((file) => (file.endsWith('.test.ts') ? [`${folder}/${file}`] : [])),
 );
 run('npx', ['tsx', '--test', '--test-concurrency=1', '--test-reporter=spec', ...files], {

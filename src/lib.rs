@@ -83,9 +83,4 @@ pub use tensor::tape::{is_grad_enabled, no_grad};
 pub use tensor::{Tensor, TensorId, Tensors};
 
 #[cfg(doctest)]
-#[doc = include_str!("../README.md")]
-struct Readme;
-
-#[cfg(doctest)]
-#[doc = include_str!("../docs/networks.md")]
-struct Networks;
+mod manual;
