@@ -125,6 +125,8 @@ macro_rules! parameters {
     )*};
 }
 
+pub(super) use parameters;
+
 /// The value in one variant of an argument.
 macro_rules! held {
     ($arg:ident, $variant:ident) => {

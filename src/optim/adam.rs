@@ -6,23 +6,43 @@ use super::options::{Method, Options, Setting, direction};
 use crate::Tensor;
 use crate::error::{Result, ensure};
 
-/// The options of [`Adam`].
-#[derive(Clone, Copy, Debug)]
-pub struct AdamOptions {
-    /// The learning rate.
-    pub lr: f64,
-    /// How much of the running mean of the gradient, and of its square, is kept at each step.
-    pub betas: [f64; 2],
-    /// What is added to the divisor.
-    pub eps: f64,
-    /// The multiple of each parameter that is added to its gradient.
-    pub weight_decay: f64,
-    /// Whether to divide by the greatest mean square so far.
-    pub amsgrad: bool,
-    /// Whether to climb rather than descend.
-    pub maximize: bool,
-    /// Whether weight decay shrinks the parameter directly, as in [`AdamW`].
-    pub decoupled_weight_decay: bool,
+/// Declares the options that Adam and AdamW share, and then those that differ.
+macro_rules! options {
+    ($(#[$doc:meta])* $name:ident { $($own:tt)* }) => {
+        $(#[$doc])*
+        #[derive(Clone, Copy, Debug)]
+        pub struct $name {
+            /// The learning rate.
+            pub lr: f64,
+            /// How much of the running mean of the gradient, and of its square, is kept at each step.
+            pub betas: [f64; 2],
+            /// What is added to the divisor.
+            pub eps: f64,
+            /// Whether to divide by the greatest mean square so far.
+            pub amsgrad: bool,
+            /// Whether to climb rather than descend.
+            pub maximize: bool,
+            $($own)*
+        }
+    };
+}
+
+options! {
+    /// The options of [`Adam`].
+    AdamOptions {
+        /// The multiple of each parameter that is added to its gradient.
+        pub weight_decay: f64,
+        /// Whether weight decay shrinks the parameter directly, as in [`AdamW`].
+        pub decoupled_weight_decay: bool,
+    }
+}
+
+options! {
+    /// The options of [`AdamW`].
+    AdamWOptions {
+        /// The share of each parameter that a step takes away, for a learning rate of one.
+        pub weight_decay: f64,
+    }
 }
 
 impl Default for AdamOptions {
@@ -37,23 +57,6 @@ impl Default for AdamOptions {
             decoupled_weight_decay: false,
         }
     }
-}
-
-/// The options of [`AdamW`].
-#[derive(Clone, Copy, Debug)]
-pub struct AdamWOptions {
-    /// The learning rate.
-    pub lr: f64,
-    /// How much of the running mean of the gradient, and of its square, is kept at each step.
-    pub betas: [f64; 2],
-    /// What is added to the divisor.
-    pub eps: f64,
-    /// The share of each parameter that a step takes away, for a learning rate of one.
-    pub weight_decay: f64,
-    /// Whether to divide by the greatest mean square so far.
-    pub amsgrad: bool,
-    /// Whether to climb rather than descend.
-    pub maximize: bool,
 }
 
 impl Default for AdamWOptions {

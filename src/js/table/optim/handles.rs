@@ -9,7 +9,7 @@ use wasm_bindgen::JsValue;
 
 use crate::error::{Result, ensure, error};
 use crate::js::Resource;
-use crate::js::args::FromArg;
+use crate::js::args::{FromArg, parameters};
 use crate::js::output::{IntoJs, rethrow};
 use crate::js::stack::Arg;
 use crate::optim::lr_scheduler::{LrScheduler, PlateauOptions, ReduceLrOnPlateau, Schedule, Scheduler};
@@ -38,34 +38,16 @@ pub(super) struct Value<'a>(&'a Arg);
 
 pub(super) struct Lambda(Function);
 
-macro_rules! parameters {
-    ($($type:ty: $typescript:literal, $expected:literal, |$arg:ident| $convert:expr;)*) => {$(
-        impl<'a> FromArg<'a> for $type {
-            fn typescript() -> String {
-                $typescript.into()
-            }
-
-            fn expected() -> String {
-                $expected.into()
-            }
-
-            fn from_arg($arg: &'a Arg, _: &'a [Arg]) -> Result<Option<Self>> {
-                Ok($convert)
-            }
-        }
-    )*};
-}
-
 fn resource<T: 'static>(arg: &Arg) -> Option<Rc<T>> {
     if let Arg::Resource(resource) = arg { resource.clone().downcast().ok() } else { None }
 }
 
 parameters! {
-    Shared: "Optimizer", "an optimiser", |arg| resource(arg).map(Shared);
-    Driver: "import('../lrscheduler.js').LRScheduler", "a scheduler", |arg| resource(arg).map(Driver);
-    Params: "import('../optimizer.js').Params", "tensors, or groups of them", |arg| Vec::from_arg(arg, &[])?.map(Params);
-    Value<'a>: "unknown", "a value", |arg| Some(Value(arg));
-    Lambda: "(epoch: number) => number", "a function", |arg| <&Function>::from_arg(arg, &[])?.cloned().map(Lambda);
+    Shared: "Optimizer", "an optimiser", |arg, _all| resource(arg).map(Shared);
+    Driver: "import('../lrscheduler.js').LRScheduler", "a scheduler", |arg, _all| resource(arg).map(Driver);
+    Params: "import('../optimizer.js').Params", "tensors, or groups of them", |arg, _all| Vec::from_arg(arg, &[])?.map(Params);
+    Value<'a>: "unknown", "a value", |arg, _all| Some(Value(arg));
+    Lambda: "(epoch: number) => number", "a function", |arg, _all| <&Function>::from_arg(arg, &[])?.cloned().map(Lambda);
 }
 
 /// Only a schedule's function can come back here in the middle of a call.
