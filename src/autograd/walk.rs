@@ -9,7 +9,7 @@ use crate::Tensor;
 use crate::engine::View;
 use crate::error::{Result, ensure, error};
 use crate::layout::Layout;
-use crate::tensor::tape::{Action, Node, Rule, is_grad_enabled};
+use crate::tensor::tape::{Action, Node, Rule};
 
 pub(super) struct Walk {
     op: &'static str,
@@ -102,8 +102,12 @@ impl Walk {
             wanted.map(|wanted| wanted.iter().map(|node| node.sequence).collect());
         let mut found = Vec::new();
         while let Some((sequence, (node, gradient))) = self.frontier.pop_last() {
+            if targets.as_ref().map_or(node.leaf.is_some(), |targets| targets.contains(&sequence)) {
+                found.push((node.clone(), gradient.clone()));
+            }
             let count = node.rules.lock().len();
-            for index in 0..count {
+            // The last rule gets the only handle, and so may change the gradient without copying it.
+            for (index, gradient) in std::iter::repeat_n(gradient, count).enumerate() {
                 // The lock is not held while a formula runs, since a custom one may do anything.
                 let rule = {
                     let rule = &mut node.rules.lock()[index];
@@ -113,10 +117,7 @@ impl Walk {
                     }
                     taken
                 };
-                rule.map_or(Ok(()), |rule| self.follow(&node, rule, &gradient))?;
-            }
-            if targets.as_ref().map_or(node.leaf.is_some(), |targets| targets.contains(&sequence)) {
-                found.push((node, gradient));
+                rule.map_or(Ok(()), |rule| self.follow(&node, rule, gradient))?;
             }
         }
         Ok(found)
@@ -126,7 +127,7 @@ impl Walk {
         &mut self,
         node: &Arc<Node>,
         Rule { inputs, saved, action }: Rule,
-        gradient: &Tensor,
+        gradient: Tensor,
     ) -> Result<()> {
         let freed = || {
             error!(
@@ -141,10 +142,21 @@ impl Walk {
         }
         match action {
             Action::Part(part) => {
-                inputs.iter().flatten().try_for_each(|input| self.add_part(input, &part, gradient))
+                inputs.iter().flatten().try_for_each(|input| self.add_part(input, &part, &gradient))
+            }
+            Action::Write(part) => {
+                let rest = gradient.packed(self.op, None)?;
+                drop(gradient);
+                if let Some(written) = &inputs[1] {
+                    self.add(written, rest.extract(&part)?.kept()?)?;
+                }
+                inputs[0].as_ref().map_or(Ok(()), |earlier| {
+                    rest.part(self.op, |_| part.clone())?.zero_()?;
+                    self.add(earlier, rest)
+                })
             }
             Action::Formula(formula) => {
-                let gradients = formula(gradient, &saved)?;
+                let gradients = formula(&gradient, &saved)?;
                 inputs.iter().zip(gradients).try_for_each(|pair| match pair {
                     (Some(input), Some(gradient)) => {
                         self.add(input, gradient).map_err(|error| error.during(node.op))
@@ -167,12 +179,12 @@ impl Walk {
 
     /// Adds in place where it can, so that the gradients of all of a tensor's rows cost as much as the tensor.
     fn add_part(&mut self, node: &Arc<Node>, part: &Layout, gradient: &Tensor) -> Result<()> {
-        if is_grad_enabled() || part.may_overlap() || !self.frontier.contains_key(&node.sequence) {
+        if part.may_overlap() || !self.frontier.contains_key(&node.sequence) {
             return self.add(node, gradient.embed(part, &node.shape)?);
         }
         let total =
             self.frontier.remove(&node.sequence).expect("it was just found").1.packed(self.op, None)?;
-        total.with_layout(part.clone()).add_(gradient)?;
+        total.part(self.op, |_| part.clone())?.add_(gradient)?;
         self.frontier.insert(node.sequence, (node.clone(), total));
         Ok(())
     }

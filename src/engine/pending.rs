@@ -67,6 +67,9 @@ impl Value {
             let mut readers = input.readers.lock();
             if readers.len() == readers.capacity() {
                 readers.retain(|reader| reader.upgrade().is_some_and(|reader| reader.buffer.get().is_none()));
+                // With only a few gone, the next sweep must not come after only a few more.
+                let left = readers.len();
+                readers.reserve(left);
             }
             readers.push(Arc::downgrade(&value));
             pins |= input.len / 8 > value.len && input.size().1 > 0;

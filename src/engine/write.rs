@@ -13,6 +13,15 @@ use crate::layout::Layout;
 /// The current value of a storage.
 pub(crate) struct Cell(pub Arc<Value>);
 
+impl View {
+    /// These elements, to be held across later writes. A small part of a value that is being written piece by
+    /// piece is copied, since holding the value would make the next write copy all of it.
+    pub fn kept(self) -> Self {
+        let is_small_part = self.value.is_patched && self.layout.numel() <= self.value.len / 2;
+        is_small_part.then(|| self.copy(None).ok()).flatten().unwrap_or(self)
+    }
+}
+
 impl Cell {
     /// Stores `source`, which has the same dtype and shape as `target`. The two may overlap.
     pub fn write(&mut self, target: &Layout, source: View) -> Result<()> {
@@ -88,7 +97,8 @@ impl Cell {
             };
         // A kernel that fails has written nothing.
         let outcome = kernel(&mut buffer);
-        self.0 = blank(if outcome.is_ok() { after } else { before }).holding(buffer);
+        self.0 =
+            Value { is_patched: true, ..blank(if outcome.is_ok() { after } else { before }) }.holding(buffer);
         outcome
     }
 }

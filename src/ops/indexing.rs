@@ -6,9 +6,9 @@ use super::compaction::{Compaction, with_sizes};
 use super::selection::{Pick, Selection};
 use super::slicing::resolve_slice;
 use super::{Index, IntoIndices, Operand};
-use crate::error::{Result, ensure, error, named};
+use crate::error::{Result, ensure, named};
 use crate::kernel::Fold;
-use crate::layout::{Shape, broadcast_shapes, check_shape};
+use crate::layout::{Layout, Shape, broadcast_shapes, check_shape};
 use crate::{DType, Tensor};
 
 /// A subscript whose plain entries have been applied.
@@ -42,8 +42,11 @@ impl Subscript {
             "there can be only one \"...\""
         );
 
-        let (mut view, mut shape, mut tensors) = (x.clone(), Shape::new(), Vec::new());
-        // The next dimension of `x`, and of `view`.
+        // Where the view lies in the storage, and in `x` taken as row-major. As one step on the tape, its gradient
+        // costs only its own size.
+        let mut layouts = [x.layout().clone(), Layout::contiguous(x.shape())];
+        let (mut shape, mut tensors) = (Shape::new(), Vec::new());
+        // The next dimension of `x`, and of the view.
         let (mut own, mut dim) = (0, 0);
         for index in indices {
             let (taken, mut kept) =
@@ -51,17 +54,32 @@ impl Subscript {
             let size = x.shape().get(own).copied().unwrap_or(1);
             match index {
                 Index::At(index) => {
-                    let outside = |_| {
-                        error!(Index, op, "index {index} is out of range for dimension {own} of size {size}")
-                    };
-                    (view, kept) = (view.select(dim as isize, index).map_err(outside)?, Some(0));
+                    ensure!(
+                        (-(size as isize)..size as isize).contains(&index),
+                        Index,
+                        op,
+                        "index {index} is out of range for dimension {own} of size {size}"
+                    );
+                    let at = index.rem_euclid(size as isize) as usize;
+                    layouts.iter_mut().for_each(|layout| *layout = layout.slice(dim, at, 1, 1).remove(dim));
+                    kept = Some(0);
                 }
                 Index::Slice { start, end, step } => {
                     ensure!(step != 0, Argument, op, "the step of a slice must not be zero");
                     let (first, count) = resolve_slice(size, start, end, step);
-                    view = view.sliced(dim, first, count, step)?;
+                    layouts.iter_mut().for_each(|layout| *layout = layout.slice(dim, first, count, step));
                 }
-                Index::NewAxis => (view, kept) = (view.unsqueeze(dim as isize)?, Some(1)),
+                Index::NewAxis => {
+                    for Layout { shape, strides, .. } in &mut layouts {
+                        strides.insert(
+                            dim,
+                            shape.get(dim).map_or(1, |&size| strides[dim].saturating_mul(size as isize)),
+                        );
+                        shape.insert(dim, 1);
+                        check_shape(op, shape)?;
+                    }
+                    kept = Some(1);
+                }
                 Index::Tensor(mask) if is_mask(&mask) => {
                     let covered = &x.shape()[own..own + taken];
                     ensure!(
@@ -83,10 +101,15 @@ impl Subscript {
                 Index::Ellipsis | Index::Text(_) => {}
             }
             let kept = kept.unwrap_or(taken);
-            shape.extend_from_slice(&view.shape()[dim..dim + kept]);
+            shape.extend_from_slice(&layouts[0].shape[dim..dim + kept]);
             (own, dim) = (own + taken, dim + kept);
         }
-        shape.extend_from_slice(&view.shape()[dim..]);
+        let [layout, part] = layouts;
+        shape.extend_from_slice(&layout.shape[dim..]);
+        let view = match part == Layout::contiguous(x.shape()) {
+            true => x.clone(),
+            false => x.with_layout(layout).record("slice").part_of(x, || part).finish()?,
+        };
         Ok(Self { op, view, shape, tensors })
     }
 
@@ -264,7 +287,11 @@ impl Tensor {
             return named("get", || subscript.read(Vec::new()));
         }
         #[cfg(target_family = "wasm")]
-        return Err(error!(Argument, "get", "a mask needs get_async, because a browser cannot block"));
+        return Err(crate::error::error!(
+            Argument,
+            "get",
+            "a mask needs get_async, because a browser cannot block"
+        ));
         #[cfg(not(target_family = "wasm"))]
         pollster::block_on(read_when_counted(Ok(subscript)))
     }

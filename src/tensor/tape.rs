@@ -103,6 +103,8 @@ pub(crate) enum Action {
     Formula(Arc<Formula>),
     /// The node is this part of its input, taken as row-major, so its gradient adds to that part alone.
     Part(Layout),
+    /// The node is its first input with the second written to this part, so its gradient divides between them.
+    Write(Layout),
 }
 
 #[derive(Clone)]
@@ -135,9 +137,11 @@ impl Drop for Node {
     /// Iterative, because a graph can be deeper than the stack.
     fn drop(&mut self) {
         let mut rules = std::mem::take(self.rules.get_mut());
-        while let Some(rule) = rules.pop() {
-            let saved = rule.saved.into_iter().flatten().map(|saved| saved.node);
-            for mut node in rule.inputs.into_iter().chain(saved).flatten().filter_map(Arc::into_inner) {
+        while let Some(Rule { inputs, saved, action }) = rules.pop() {
+            // A user's formula may hold the inputs too, and must not be the last to let go of them.
+            drop(action);
+            let saved = saved.into_iter().flatten().map(|saved| saved.node);
+            for mut node in inputs.into_iter().chain(saved).flatten().filter_map(Arc::into_inner) {
                 rules.append(node.rules.get_mut());
             }
         }
@@ -150,7 +154,11 @@ impl Rule {
         formula: impl Fn(&Tensor) -> Result<Tensor> + Send + Sync + 'static,
     ) -> Self {
         let action = Action::Formula(Arc::new(move |gradient, _| Ok(smallvec![Some(formula(gradient)?)])));
-        Self { inputs: smallvec![Some(input)], saved: Some(SmallVec::new()), action }
+        Self::saving_nothing(smallvec![Some(input)], action)
+    }
+
+    pub(super) fn saving_nothing(inputs: SmallVec<[Option<Arc<Node>>; 1]>, action: Action) -> Self {
+        Self { inputs, saved: Some(SmallVec::new()), action }
     }
 }
 
@@ -221,7 +229,7 @@ impl Record<'_> {
 
     fn push(&mut self, inputs: SmallVec<[Option<Arc<Node>>; 1]>, saved: &[&Tensor], action: Action) {
         let save = |tensor: &&Tensor| Saved {
-            view: tensor.snapshot(),
+            view: tensor.snapshot().kept(),
             node: tensor.node(),
             is_output: tensor.id() == self.output.id(),
         };

@@ -2,7 +2,9 @@
 
 use std::sync::Arc;
 
-use super::tape::{Node, Rule, Tape, TapeCell, is_grad_enabled};
+use smallvec::smallvec;
+
+use super::tape::{Action, Node, Rule, Tape, TapeCell, is_grad_enabled};
 use super::{Inner, Tensor};
 use crate::engine::{Cell, View};
 use crate::kernel::Fold;
@@ -57,6 +59,11 @@ impl Tensor {
         Self::new(view).record("extract").part_of(self, || part.clone()).finish()
     }
 
+    /// The same elements, which no longer hold on to a storage that is being written piece by piece.
+    pub(crate) fn kept(self) -> Result<Self> {
+        Self::new(self.snapshot().kept()).record("keep").through(&self).finish()
+    }
+
     /// The reverse of `extract`: zeros of `shape`, plus these elements where `part` points.
     pub(crate) fn embed(&self, part: &Layout, shape: &[usize]) -> Result<Self> {
         let (source, whole) = (self.snapshot(), Layout::contiguous(shape));
@@ -92,6 +99,14 @@ impl Tensor {
         }
     }
 
+    /// Where its elements are in `base`, taken as row-major, if strides can say that.
+    pub(super) fn place_in(&self, base: &Self) -> Option<Layout> {
+        let is_plain = self.dtype() == base.dtype() && base.layout().covers(base.storage_len());
+        is_plain.then(|| {
+            Layout::contiguous(base.shape()).permute(&base.layout().order()).compose(self.layout())
+        })?
+    }
+
     /// Derives this view's node anew from its base's, if a write has replaced that.
     pub(super) fn catch_up(&self, tape: &mut Tape, base: &Self) {
         let (version, node) = {
@@ -101,7 +116,11 @@ impl Tensor {
         if tape.version != version && tape.node.as_ref().is_none_or(|node| node.leaf.is_none()) {
             tape.version = version;
             tape.node = node.map(|node| {
-                Arc::new(Node::new("view", self, vec![Rule::new(node, self.across_storage(base))]))
+                let rule = match self.place_in(base) {
+                    Some(part) => Rule::saving_nothing(smallvec![Some(node)], Action::Part(part)),
+                    None => Rule::new(node, self.across_storage(base)),
+                };
+                Arc::new(Node::new("view", self, vec![rule]))
             });
         }
     }

@@ -2,8 +2,10 @@
 
 use std::sync::Arc;
 
+use smallvec::smallvec;
+
 use super::Tensor;
-use super::tape::{Node, Rule, is_grad_enabled};
+use super::tape::{Action, Node, Rule, is_grad_enabled};
 use crate::engine::{Cell, View};
 use crate::error::{Result, ensure};
 
@@ -81,6 +83,9 @@ impl Tensor {
         }
         let node = if root.id() == self.id() {
             written
+        } else if let Some(part) = self.place_in(root) {
+            let rule = Rule::saving_nothing(smallvec![earlier, written], Action::Write(part));
+            Some(Arc::new(Node::new(op, root, vec![rule])))
         } else {
             // What was overwritten no longer reaches the base, and what was written does.
             let (part, whole, len) = (self.layout().clone(), root.layout().clone(), root.storage_len());

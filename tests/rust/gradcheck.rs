@@ -60,6 +60,7 @@ const ON_THE_CPU: &[(&str, Function)] = table! { |[x, y]|
     Tensor::einsum("ij,kj,kl->il", &[x.clone(), y.clone(), x.clone()]), x.tensordot(y, 2),
 
     x.t()?.reshape([2, 3]), x.expand([2, 2, 3]), x.get((-1, "::-2")), x.unfold(1, 2, 1), x.diagonal(1),
+    Tensor::cat(&[x.get((Index::NewAxis, .., 2))?, x.t()?.get((Index::NewAxis, "-1", "::-1"))?, y.get((..1, 1..))?], 0),
     x.as_strided([2, 2], [1, 1], Some(1)), x.diag_embed(1), x.trace(), x.tril(0), x.triu(1), x.flip([0, 1]),
     x.roll([1], Some(&[1])), x.repeat([2, 1]), x.repeat_interleave(2, Some(1)), x.copy_in(MemoryOrder::F),
     x.repeat_interleave_by(&labels(x), Some(0)), Tensor::cat(&[x.clone(), y.clone(), x.clone()], 1),
@@ -79,6 +80,10 @@ const ON_THE_CPU: &[(&str, Function)] = table! { |[x, y]|
     written(x, |z| z.set(0, y.get(1))), written(x, |z| z.set((.., 1..), z.get((.., ..2))?.sin())),
     written(x, |z| z.set(chosen(x)?, y.get(0))), written(x, |z| z.set((.., &labels(x)), y.get((.., 1..)))),
     written(&x.detach().zeros_like(())?, |z| z.get(1)?.add_(y.get(0))),
+    written(&x.t()?, |z| z.set((1.., 0), y.get((1, ..2)))), written(x, |z| z.view([6])?.get("4:0:-2")?.mul_(y.get((0, 1..)))),
+    written(x, |z| z.set(0, z.get(1)? * y.get(0))?.set(1, z.get(0)?.sin())), written(x, |z| z.diagonal(0)?.exp_()?.mul_(y.get((.., 0)))),
+    x.t()?.copy().and_then(|z| z.get(1..).and_then(|early| z.get((.., 1))?.mul_(y.get(0)).map(|_| early))),
+    Tensor::complex(x, y)?.imag()?.as_strided([2, 3], [5, 1], Some(1)), Tensor::polar(&(x - 0.5)?, y)?.view_as_real(),
     written(x, |z| z.masked_set(&[None, Some(chosen(x)?.get(0)?)], y.get((.., 1..)))),
 
     (x - 0.5)?.relu(), gelu(x, Approximate::None), gelu(x, Approximate::Tanh), x.softmax(0), x.softmax(1),

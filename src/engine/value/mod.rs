@@ -43,6 +43,8 @@ pub(crate) struct Value {
     pub(super) evaluated: AtomicBool,
     /// Whether it was written in place, and so is state that will be needed again.
     pub(super) is_state: AtomicBool,
+    /// Whether a write to a part made it, so that more such writes are likely.
+    pub(super) is_patched: bool,
     /// Smaller pending values that read it.
     pub(super) readers: Mutex<Vec<Weak<Value>>>,
 }
@@ -62,6 +64,7 @@ impl Value {
             faults,
             evaluated: AtomicBool::new(false),
             is_state: AtomicBool::new(false),
+            is_patched: false,
             readers: Mutex::new(Vec::new()),
         }
     }
