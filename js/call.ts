@@ -4,7 +4,7 @@ import { TensorError, translate } from './error.js';
 import * as wasm from './generated/wasm.js';
 import { isAlive, track } from './handles.js';
 import { paced } from './pace.js';
-import { arrange, isOptions, type Signature, suits } from './signature.js';
+import { arrange, checkLength, isOptions, type Signature, suits } from './signature.js';
 import type { Tensor } from './tensor.js';
 
 export interface Operation extends Signature {
@@ -18,7 +18,10 @@ export interface Operation extends Signature {
 
 /** No parameter is nested deeper, so this also stops at a cycle. */
 const MAX_DEPTH = 3;
-const MAX_LIST = 1 << 22;
+/** What an item and a character may come to in Rust, with their copies and what an operation makes of them. */
+const [ITEM_BYTES, CHARACTER_BYTES] = [256, 16];
+/** Rust keeps room for far more than this. */
+const UNCHECKED_BYTES = 1 << 16;
 
 /** The key under which a generator or an optimiser holds its Rust side. */
 export const RESOURCE = Symbol('resource');
@@ -27,6 +30,14 @@ let loaded = false;
 
 export function markLoaded(): void {
   loaded = true;
+}
+
+/** The items so far in the argument that is being pushed. */
+let items = 0;
+
+function checkRoom(op: string, bytes: number): void {
+  if (bytes > UNCHECKED_BYTES && !wasm.hasRoom(bytes))
+    throw new TensorError('out-of-memory', op, 'there is no room for so long an argument');
 }
 
 function push(op: string, value: unknown, depth: number): void {
@@ -41,11 +52,14 @@ function push(op: string, value: unknown, depth: number): void {
   } else if (typeof value === 'number') wasm.pushNumber(value);
   else if (value === undefined || value === null) wasm.pushMissing();
   else if (typeof value === 'boolean') wasm.pushBool(value);
-  else if (typeof value === 'string') wasm.pushText(value);
-  else if (Array.isArray(value) && depth < MAX_DEPTH) {
+  else if (typeof value === 'string') {
+    checkRoom(op, CHARACTER_BYTES * value.length);
+    wasm.pushText(value);
+  } else if (Array.isArray(value) && depth < MAX_DEPTH) {
     const { length } = value;
-    if (length > MAX_LIST)
-      throw new TensorError('limit', op, `a list of ${length} is past the limit of ${MAX_LIST}`);
+    items = depth === 0 ? length : items + length;
+    checkLength(op, items);
+    checkRoom(op, ITEM_BYTES * items);
     for (let index = 0; index < length; index++) push(op, value[index], depth + 1);
     wasm.pushList(length);
   } else {

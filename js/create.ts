@@ -19,7 +19,7 @@ export function tensor(data: Nested<Scalar | TypedArray>, options?: CreateOption
   const { elements, natural, extremes } = flat;
   return named('tensor', () =>
     fromHost(
-      bytesOf(elements),
+      bytesOf('tensor', elements),
       natural === 'complex64' ? 'complex128' : dtypeOf(elements),
       shape ?? flat.shape,
       extremes,
@@ -40,5 +40,7 @@ export function fromBytes(
     throw new TensorError('argument', 'fromBytes', 'bytes must be a Uint8Array');
   if (!shape || !dtype)
     throw new TensorError('argument', 'fromBytes', 'the options must give a shape and a dtype');
-  return named('fromBytes', () => fromHost(bytesOf(bytes), dtype, shape, [], dtype, device, requiresGrad));
+  return named('fromBytes', () =>
+    fromHost(bytesOf('fromBytes', bytes), dtype, shape, [], dtype, device, requiresGrad),
+  );
 }

@@ -1,6 +1,6 @@
 // Puts the methods on `Tensor`: the generated ones, and those that need JavaScript's own types.
 
-import { flatten, isTypedArray, nest, TYPED_ARRAYS } from './arrays.js';
+import { checkNestable, flatten, isTypedArray, nest, TYPED_ARRAYS } from './arrays.js';
 import { tensor } from './create.js';
 import { withWebGpu } from './dawn.js';
 import { TensorError } from './error.js';
@@ -9,6 +9,7 @@ import { accessors, methods } from './generated/methods.js';
 import { Tensor as Handle } from './generated/wasm.js';
 import { isAlive, release } from './handles.js';
 import { scope } from './lifetime.js';
+import { checkLength } from './signature.js';
 import { Tensor } from './tensor.js';
 import type { Index, Operand, TypedArray } from './types.js';
 
@@ -46,6 +47,7 @@ const written = {
   },
 
   set(this: Tensor, indices: Index[], value: Operand): unknown {
+    if (Array.isArray(indices)) checkLength('set', indices.length);
     if (!Array.isArray(indices) || !indices.some(isArray)) return methods.set.call(this, indices, value);
     return scope(() =>
       methods.set.call(
@@ -69,6 +71,7 @@ const written = {
   async toArray(this: Tensor): Promise<unknown> {
     checkReceiver('toArray', this);
     const { shape, dtype } = this;
+    checkNestable('toArray', shape, dtype);
     return nest(await this.data(), shape, dtype);
   },
 

@@ -3,7 +3,7 @@ import { camelCase, named, TensorError } from './error.js';
 import * as internal from './generated/internal.js';
 import type { Resource } from './generated/wasm.js';
 import { type Tensors, tensorColumns } from './io/save.js';
-import { checkFunction, checkOptions, isOptions } from './signature.js';
+import { checkFunction, checkOptions, isOptions, itemsOf } from './signature.js';
 import type { Tensor } from './tensor.js';
 
 /** The options that a group can have. Each optimiser knows its own among them. */
@@ -32,16 +32,13 @@ export type Params = Tensor | Iterable<Tensor> | Iterable<NewGroup>;
 /** A live view of one group: assigning to an option changes the next step. */
 export type ParamGroup = { readonly params: Tensor[] } & GroupOptions;
 
-const isIterable = (value: unknown): value is Iterable<unknown> =>
-  typeof value === 'object' && value !== null && Symbol.iterator in value;
-
 function takeApart(op: string, group: unknown) {
   if (!isOptions(group) || !group.params)
     throw new TensorError('argument', op, 'a group must be an object with params');
   const { params, name, ...options } = group;
   const given = Object.entries(options).filter(([, value]) => value !== undefined);
   return {
-    params: (isIterable(params) ? [...params] : [params]) as Tensor[],
+    params: (itemsOf(op, params) ?? [params]) as Tensor[],
     name: name as string | undefined,
     options: [given.map(([key]) => key), given.map(([, value]) => value)] as const,
   };
@@ -140,7 +137,7 @@ export function withGroups<T>(Base: T): T {
   return class extends Plain {
     constructor(params: unknown, ...rest: unknown[]) {
       const op = new.target.name;
-      const items = isIterable(params) ? [...params] : undefined;
+      const items = itemsOf(op, params);
       const groups = items?.some(isOptions) ? items.map((group) => takeApart(op, group)) : undefined;
       super(groups?.flatMap((group) => group.params) ?? items ?? params, ...rest);
       if (!groups) return;

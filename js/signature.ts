@@ -1,5 +1,6 @@
 // Matches a call's arguments, some of which may be named in a final object, to an operation's parameters.
 
+import { bytesOf, isTypedArray } from './arrays.js';
 import { TensorError } from './error.js';
 import { Tensor } from './tensor.js';
 
@@ -68,4 +69,22 @@ export function checkOptions<T extends object>(
 export function checkFunction(op: string, value: unknown): void {
   if (typeof value !== 'function')
     throw new TensorError('argument', op, `it takes a function, not this ${typeof value}`);
+}
+
+/** The most items in one argument, with those of the lists within it. */
+const MAX_LIST = 1 << 22;
+
+export function checkLength(op: string, length: number): void {
+  if (length > MAX_LIST)
+    throw new TensorError('limit', op, `a list of ${length} items or more is past the limit of ${MAX_LIST}`);
+}
+
+/** The items of an array or any other iterable object, which may have no end. Anything else gives `undefined`. */
+export function itemsOf(op: string, value: unknown): unknown[] | undefined {
+  if (typeof value !== 'object' || value === null || !(Symbol.iterator in value)) return undefined;
+  if (Array.isArray(value)) checkLength(op, value.length);
+  if (isTypedArray(value)) bytesOf(op, value);
+  const items: unknown[] = [];
+  for (const item of value as Iterable<unknown>) checkLength(op, items.push(item));
+  return items;
 }

@@ -53,9 +53,9 @@ impl Usage {
     }
 }
 
-/// Rounds up by at most an eighth, so that nearby sizes share buffers.
+/// Rounds up by at most an eighth, or 16 MiB, so that nearby sizes share buffers.
 pub(crate) fn size_class(bytes: usize) -> usize {
-    let unit = (1 << bytes.max(1).ilog2() >> 3).max(256);
+    let unit = (1 << bytes.max(1).ilog2() >> 3).clamp(256, 16 << 20);
     bytes.max(1).checked_next_multiple_of(unit).unwrap_or(bytes)
 }
 

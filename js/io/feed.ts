@@ -1,6 +1,8 @@
 // Reads the bytes of every kind of source, for Rust to make sense of.
 
+import { bytesOf } from '../arrays.js';
 import { TensorError } from '../error.js';
+import { itemsOf } from '../signature.js';
 import { fileSystem, isPath, nodePath } from './paths.js';
 
 /**
@@ -81,14 +83,12 @@ export class Files {
     if (source instanceof Response) return this.#response(source, source.url);
     if (source instanceof Blob) return this.blob(source, (source as File).name);
     if (source instanceof ReadableStream) return this.attempt(undefined, () => this.#stream(source));
-    if (Array.isArray(source) && source.every((file) => file instanceof File)) return this.#picked(source);
+    if (Array.isArray(source) && itemsOf(this.op, source)?.every((file) => file instanceof File))
+      return this.#picked(source);
     if (ArrayBuffer.isView(source) || /ArrayBuffer]$/.test(Object.prototype.toString.call(source))) {
-      const bytes = await this.attempt(undefined, () =>
-        ArrayBuffer.isView(source)
-          ? new Uint8Array(source.buffer, source.byteOffset, source.byteLength)
-          : new Uint8Array(source as ArrayBuffer),
-      );
-      const read = (offset: number, length: number) => bytes.subarray(offset, offset + length);
+      const bytes = bytesOf(this.op, source as ArrayBuffer | ArrayBufferView);
+      const read = (offset: number, length: number) =>
+        bytesOf(this.op, bytes).subarray(offset, offset + length);
       return { size: bytes.length, read, sibling: none };
     }
     throw new TensorError(
@@ -173,7 +173,7 @@ export class Files {
         if (done) break;
         if (!ArrayBuffer.isView(value))
           throw new TensorError('argument', this.op, 'the stream must give bytes');
-        rest = new Uint8Array(value.buffer, value.byteOffset, value.byteLength);
+        rest = bytesOf(this.op, value);
       }
       const bytes = rest.subarray(0, length);
       rest = rest.subarray(length);

@@ -1,5 +1,6 @@
 // Takes the bytes that Rust writes to every kind of target.
 
+import { allocate } from '../arrays.js';
 import { renamed, TensorError } from '../error.js';
 import { Files } from './feed.js';
 import { fileSystem, isPath, nodePath } from './paths.js';
@@ -15,10 +16,14 @@ interface Sink {
   discard(error: unknown): Promise<unknown>;
 }
 
-function inMemory(): Sink {
+function inMemory(op: string): Sink {
   const parts: Uint8Array[] = [];
   const finish = async () => {
-    const whole = new Uint8Array(parts.reduce((length, part) => length + part.length, 0));
+    const whole = allocate(
+      op,
+      Uint8Array,
+      parts.reduce((length, part) => length + part.length, 0),
+    );
     let offset = 0;
     for (const part of parts) {
       whole.set(part, offset);
@@ -75,7 +80,7 @@ export async function save(
       `the target must be ${paths}a WritableStream, or be left out to get the bytes`,
     );
   }
-  const open = () => (named ? onDisk(nodePath(target)) : target ? toStream(target) : inMemory());
+  const open = () => (named ? onDisk(nodePath(target)) : target ? toStream(target) : inMemory(op));
   const files = new Files(op);
   // Nothing is opened until the arguments have passed their checks.
   let sink: Sink | undefined;

@@ -1,20 +1,28 @@
 import { TensorError } from '../error.js';
-import { isOptions } from '../signature.js';
-import type { Tensor } from '../tensor.js';
+import { isOptions, itemsOf } from '../signature.js';
+import { Tensor } from '../tensor.js';
 import { Module } from './module.js';
 
 /** A module that takes one tensor to another. */
 export type Step = Module & { forward(input: Tensor): Tensor };
 
+/** A fresh handle on the same tensor. */
+function unchanged(op: string, input: Tensor): Tensor {
+  if (!(input instanceof Tensor)) throw new TensorError('argument', op, 'it takes a tensor');
+  return input.get('...');
+}
+
 /** Modules in order, which are saved under their numbers. */
 export class ModuleList<M extends Module = Module> extends Module {
   readonly [index: number]: M;
+  /** In the order that they were added. An object lists its numbered fields before its named ones. */
+  readonly #names = new Set<string>();
 
   constructor(modules: Iterable<M> = []) {
     super();
-    if (!(Symbol.iterator in Object(modules)))
-      throw new TensorError('argument', 'ModuleList', 'it takes an array of modules');
-    for (const module of modules) this.append(module);
+    const items = itemsOf('ModuleList', modules);
+    if (!items) throw new TensorError('argument', 'ModuleList', 'it takes an array of modules');
+    for (const module of items) this.append(module as M);
   }
 
   get length(): number {
@@ -23,11 +31,13 @@ export class ModuleList<M extends Module = Module> extends Module {
 
   /** The module at an index, which may count from the end. */
   at(index: number): M | undefined {
+    if (!Number.isInteger(index)) throw new TensorError('argument', 'at', 'the index must be an integer');
     return [...this].at(index);
   }
 
   /** Adds a module at the end, under its number or else a name. */
-  append(module: M, name = String(this.length)): this {
+  append(module: M, name = String(this.#names.size)): this {
+    if (typeof name !== 'string') throw new TensorError('argument', 'append', 'the name must be a string');
     if (!(module instanceof Module))
       throw new TensorError('argument', this.constructor.name, `item ${name} is not a module`);
     Object.defineProperty(this, name, {
@@ -36,11 +46,13 @@ export class ModuleList<M extends Module = Module> extends Module {
       writable: true,
       configurable: true,
     });
+    this.#names.add(name);
     return this;
   }
 
   [Symbol.iterator](): Iterator<M> {
-    return Object.values(this)
+    return [...new Set([...this.#names, ...Object.keys(this)])]
+      .map((name): unknown => Reflect.get(this, name))
       .filter((value) => value instanceof Module)
       [Symbol.iterator]() as Iterator<M>;
   }
@@ -58,13 +70,13 @@ export class Sequential extends ModuleList<Step> {
   forward(input: Tensor): Tensor {
     let result = input;
     for (const step of this) result = step.forward(result);
-    return result === input ? input.get('...') : result;
+    return result === input ? unchanged('Sequential', input) : result;
   }
 }
 
 /** Leaves its input as it is. */
 export class Identity extends Module {
   forward(input: Tensor): Tensor {
-    return input.get('...');
+    return unchanged('Identity', input);
   }
 }

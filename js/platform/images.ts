@@ -1,5 +1,6 @@
 // Pictures as uint8 tensors of shape [height, width, channels].
 
+import { bytesOf } from '../arrays.js';
 import { fromBytes } from '../create.js';
 import { named, renamed, TensorError } from '../error.js';
 import { cat, deviceInfo, full } from '../generated/functions.js';
@@ -85,7 +86,7 @@ export async function fromImage(
   const [width, height] = sizeOf(op, source);
   const onHost = ({ data }: Pixels) => {
     if (!ArrayBuffer.isView(data)) throw new TensorError('argument', op, 'the pixels must be bytes');
-    const bytes = new Uint8Array(data.buffer, data.byteOffset, data.byteLength);
+    const bytes = bytesOf(op, data);
     return named(op, () => fromBytes(bytes, { shape: [height, width, 4], dtype: 'uint8', device }));
   };
   const whole =

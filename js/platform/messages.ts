@@ -1,5 +1,6 @@
 // Tensors between workers. Each worker has a memory of its own, so what crosses is a copy of the data.
 
+import { bytesOf } from '../arrays.js';
 import { fromBytes } from '../create.js';
 import { named, TensorError } from '../error.js';
 import { checkOptions } from '../signature.js';
@@ -28,7 +29,6 @@ export function fromMessage(
   const { shape, dtype, buffer } = Object(message) as TensorMessage;
   const placement = checkOptions(op, options, ['device', 'requiresGrad']);
   if (!(buffer instanceof ArrayBuffer)) throw new TensorError('argument', op, 'it takes what toMessage gave');
-  // A buffer that was transferred away is empty, and cannot be viewed.
-  const bytes = buffer.byteLength > 0 ? new Uint8Array(buffer) : new Uint8Array();
+  const bytes = bytesOf(op, buffer);
   return named(op, () => fromBytes(bytes, { shape, dtype, ...placement }));
 }

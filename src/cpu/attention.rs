@@ -6,7 +6,7 @@ use super::matmul::{self, Workspace, matrix_at, rows_of};
 use super::simd::with_simd;
 use super::vector::{Float, with_float};
 use super::walk::copy_matrix;
-use super::{Buffer, parallel, softmax};
+use super::{Buffer, ensure_room, parallel, softmax};
 use crate::kernel::Attention;
 use crate::{DType, Result};
 
@@ -27,7 +27,9 @@ fn heads<T: Float>(task: &Attention, operands: &[&Buffer], output: &mut [T]) -> 
     let (depth, rows) =
         (task.query.shape[3], queries.div_ceil(queries.div_ceil((SCORES / keys).max(LEAST_ROWS))));
 
-    let mut bands = Vec::new();
+    let count = batch * heads * queries.div_ceil(rows);
+    ensure_room(count, size_of::<(usize, usize, ArrayViewMut2<T>)>())?;
+    let mut bands = Vec::with_capacity(count);
     for (mut rest, head) in result.outer_iter_mut().flat_map(|heads| heads.into_outer_iter_mut()).zip(0..) {
         for top in (0..queries).step_by(rows) {
             let band;

@@ -5,6 +5,7 @@ use std::cell::RefCell;
 use bytemuck::Pod;
 use parking_lot::Mutex;
 
+use super::room::{allocate, keep_headroom};
 use crate::error::{Result, error};
 use crate::memory::{Pool, Stats, Usage, size_class};
 
@@ -53,7 +54,10 @@ impl Buffer {
         let words = if len <= SMALL {
             let class = small_class(len);
             let spare = SPARE.try_with(|spare| spare.borrow_mut()[class].pop());
-            spare.ok().flatten().unwrap_or_else(|| vec![0; ((PADDING << class) + CACHE_LINE) / 8])
+            match spare.ok().flatten() {
+                Some(words) => words,
+                None => Self::small(PADDING << class)?,
+            }
         } else {
             Self::large(size_class(len))?
         };
@@ -72,24 +76,17 @@ impl Buffer {
         )
     }
 
+    #[inline(never)]
+    fn small(class: usize) -> Result<Vec<u64>> {
+        keep_headroom(class).map(|()| vec![0; (class + CACHE_LINE) / 8])
+    }
+
     fn large(class: usize) -> Result<Vec<u64>> {
         if let Some(words) = POOL.lock().take(class, u64::MAX) {
             return Ok(words);
         }
-        let allocate =
-            || bytemuck::try_zeroed_vec(class / 8 + CACHE_LINE / 8).inspect(|words| prefer_huge_pages(words));
-        allocate()
-            .or_else(|()| {
-                empty_cache();
-                allocate()
-            })
-            .map_err(|()| {
-                let in_use = USAGE.stats().bytes_in_use;
-                error!(
-                    OutOfMemory,
-                    "allocate", "no room for {class} bytes beside the {in_use} that tensors hold"
-                )
-            })
+        allocate(class, || bytemuck::try_zeroed_vec(class / 8 + CACHE_LINE / 8).ok())
+            .inspect(|words| prefer_huge_pages(words))
     }
 
     pub fn elements<T: Pod>(&self) -> &[T] {

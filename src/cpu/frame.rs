@@ -3,10 +3,10 @@
 //! It is padded, and each dimension is dealt out into as many *phases* as the stride. The address of a read
 //! is then the sum of one for its tap and one for its place, and neighbouring places are adjacent.
 
-use super::Buffer;
 use super::simd::with_simd;
 use super::vector::Float;
 use super::walk::{fill, gather};
+use super::{Buffer, ensure_room};
 use crate::Result;
 use crate::kernel::{Slide, Window};
 
@@ -42,14 +42,21 @@ pub(super) struct Frame {
 }
 
 /// Every sum of one offset from each of three dimensions, in row-major order.
-fn sums(offsets: [Vec<usize>; 3]) -> Vec<usize> {
-    offsets.iter().fold(vec![0], |sums, offsets| {
-        sums.iter().flat_map(|sum| offsets.iter().map(move |offset| sum + offset)).collect()
-    })
+fn sums(counts: [usize; 3], offset: impl Fn(usize, usize) -> usize) -> Result<Vec<usize>> {
+    let len = counts.iter().product();
+    ensure_room(len, size_of::<usize>())?;
+    let mut sums = Vec::with_capacity(len);
+    for outer in 0..counts[0] {
+        for middle in 0..counts[1] {
+            let start = offset(0, outer) + offset(1, middle);
+            sums.extend((0..counts[2]).map(|inner| start + offset(2, inner)));
+        }
+    }
+    Ok(sums)
 }
 
 impl Frame {
-    pub fn new(window: &Window) -> Self {
+    pub fn new(window: &Window) -> Result<Self> {
         let mut sides = window.0.map(|slide| {
             let (phases, len) = (slide.stride.min(slide.span()), slide.reach().div_ceil(slide.stride));
             Side { slide, phases, len, phase_step: 0, step: 0 }
@@ -58,6 +65,10 @@ impl Frame {
         sides.iter_mut().rev().for_each(|side| (side.step, len) = (len, len * side.len));
         sides.iter_mut().rev().for_each(|side| (side.phase_step, len) = (len, len * side.phases));
 
+        // A list that is collected may need three times its size while it grows.
+        let lines: usize =
+            sides[..2].iter().map(|side| side.slide.input.min(side.phases * side.len)).product();
+        ensure_room(lines.saturating_mul(sides[2].phases), 3 * size_of::<[usize; 5]>())?;
         let mut rows = vec![[0, 0]];
         for side in &sides[..2] {
             let lines = (0..side.phases).flat_map(|phase| {
@@ -82,7 +93,7 @@ impl Frame {
                 ]
             })
         });
-        Self { sides, runs: runs.filter(|&[.., len]| len > 0).collect(), len }
+        Ok(Self { sides, runs: runs.filter(|&[.., len]| len > 0).collect(), len })
     }
 
     /// Whether a plane is its own frame.
@@ -98,21 +109,18 @@ impl Frame {
     }
 
     /// The address of each tap at the first place.
-    pub fn taps(&self) -> Vec<usize> {
-        sums(self.sides.map(|Side { slide, phase_step, step, .. }| {
-            let reads = (0..slide.taps).map(|tap| tap * slide.dilation);
-            reads.map(|at| at % slide.stride * phase_step + at / slide.stride * step).collect()
-        }))
+    pub fn taps(&self) -> Result<Vec<usize>> {
+        sums(self.sides.map(|side| side.slide.taps), |dim, tap| {
+            let Side { slide, phase_step, step, .. } = self.sides[dim];
+            let at = tap * slide.dilation;
+            at % slide.stride * phase_step + at / slide.stride * step
+        })
     }
 
     /// What each place adds to that, or with `by_row`, only the first place of each row.
-    pub fn places(&self, by_row: bool) -> Vec<usize> {
-        let mut offsets =
-            self.sides.map(|side| (0..side.slide.places).map(|place| place * side.step).collect());
-        if by_row {
-            offsets[2] = vec![0];
-        }
-        sums(offsets)
+    pub fn places(&self, by_row: bool) -> Result<Vec<usize>> {
+        let [planes, rows, columns] = self.sides.map(|side| side.slide.places);
+        sums([planes, rows, if by_row { 1 } else { columns }], |dim, place| place * self.sides[dim].step)
     }
 
     /// Room for some frames, with `padding` everywhere.

@@ -24,6 +24,7 @@ mod pool;
 mod product;
 mod reader;
 mod reduce;
+mod room;
 mod rows;
 mod scan;
 mod search;
@@ -39,6 +40,7 @@ pub(crate) use buffer::{Buffer, USAGE, empty_cache};
 pub(crate) use direct::{Direct, apply_directly, arrange};
 pub(crate) use parallel::threads;
 pub(crate) use reduce::integer_range;
+pub(crate) use room::{allocate, ensure_room, reserve};
 pub(crate) use simd::instruction_set;
 
 use crate::kernel::{Kernel, Routine};

@@ -7,7 +7,7 @@ use super::frame::{Frame, SLACK};
 use super::rows::each_batch;
 use super::simd::with_simd;
 use super::vector::{Float, Lanes, with_float};
-use super::{Buffer, parallel};
+use super::{Buffer, ensure_room, parallel};
 use crate::Result;
 use crate::kernel::maths::{Condition, Real};
 use crate::kernel::{Slide, Window};
@@ -19,9 +19,9 @@ pub(super) fn greatest(job: Job, window: &Window, outputs: &mut [&mut Buffer]) -
 }
 
 fn planes<T: Float>(job: Job, window: &Window, values: &mut [T], indices: Option<&mut [i32]>) -> Result<()> {
-    let (frame, plane, places) = (Frame::new(window), window.plane(), window.places());
+    let (frame, plane, places) = (Frame::new(window)?, window.plane(), window.places());
     let (taps, rows, locator) =
-        (frame.taps(), frame.places(true), indices.is_some().then(|| Locator::new(window)));
+        (frame.taps()?, frame.places(true)?, indices.is_some().then(|| Locator::new(window)).transpose()?);
     let parts = parallel::parts(job.cost().saturating_add(values.len().saturating_mul(taps.len())));
     let each = (values.len() / places).div_ceil(parts);
     let mut indices = indices.map(|indices| indices.chunks_mut(each * places));
@@ -90,7 +90,9 @@ struct Locator {
 }
 
 impl Locator {
-    fn new(window: &Window) -> Self {
+    fn new(window: &Window) -> Result<Self> {
+        // A list that is collected may need three times its size while it grows.
+        ensure_room(window.taps().saturating_add(2 * window.places()), 4 * size_of::<i32>())?;
         let positions = |count: fn(Slide) -> usize, coordinate: fn(Slide, isize) -> isize| {
             window.0.iter().fold(vec![0i32], |outer, &slide| {
                 let inner = (0..count(slide) as isize).map(|index| coordinate(slide, index) as i32);
@@ -100,7 +102,7 @@ impl Locator {
                 outer.into_iter().flat_map(row).collect()
             })
         };
-        Self {
+        Ok(Self {
             taps: positions(|slide| slide.taps, |slide, tap| tap * slide.dilation as isize),
             places: positions(
                 |slide| slide.places,
@@ -114,7 +116,7 @@ impl Locator {
                         .min(slide.input as isize - 1)
                 },
             ),
-        }
+        })
     }
 
     fn locate<T: Float>(&self, winners: &[T], indices: &mut [i32]) {

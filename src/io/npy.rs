@@ -11,7 +11,7 @@ use crate::{DType, Tensor};
 const OP: &str = "npy";
 const MAGIC: &[u8] = b"\x93NUMPY";
 /// Only a structured dtype could need a longer header.
-const MAX_HEADER: usize = 1 << 20;
+const MAX_HEADER: usize = 1 << 16;
 
 /// NumPy's code for a dtype, such as `f4`.
 fn code(dtype: DType) -> Option<String> {

@@ -19,9 +19,12 @@ use super::safetensors::quoted;
 use super::source::{Feed, file_error};
 use super::target::Sink;
 use super::{PIECE, Pending, Tensors, npy};
+use crate::cpu::{ensure_room, reserve};
 use crate::error::{Error, Result, ensure, error};
 
 const OP: &str = "npz";
+/// What is read at once. It holds any entry, whose name, comment and extra fields can each take 64 KiB.
+const CHUNK: usize = 256 << 10;
 
 /// Its tables are made on first use. The zip reader's own would add 16 KB to every download.
 static CRC: LazyLock<Crc<u32, Table<16>>> =
@@ -62,6 +65,7 @@ impl Fetched {
         loop {
             let outcome = attempt();
             let Some(offset) = self.missed.take() else { return Ok(outcome) };
+            ensure_room(step, 1)?;
             let mut bytes = vec![0; step];
             let count = feed.read(offset, &mut bytes).await?;
             bytes.truncate(count);
@@ -99,7 +103,8 @@ impl Member<'_> {
                     return Ok(step.bytes_written);
                 }
                 Ok(_) | Err(MZError::Buf) if *used == input.len() => {
-                    input.resize(256 << 10, 0);
+                    reserve(input, CHUNK - input.len())?;
+                    input.resize(CHUNK, 0);
                     let count = fetch(input).await?;
                     ensure!(count > 0, Format, OP, "its compressed data ends too soon");
                     input.truncate(count);
@@ -134,8 +139,8 @@ pub(super) async fn load(reader: &mut Reader<'_, '_>) -> Result<Tensors> {
     };
 
     let (fetched, len) = (Fetched::default(), feed.len().unwrap_or_default());
-    // A name, a comment and extra fields can each take 64 KiB.
-    let mut buffer = vec![0; 256 << 10];
+    ensure_room(CHUNK, 1)?;
+    let mut buffer = vec![0; CHUNK];
     let contents = fetched.retry(feed, buffer.len(), || {
         let Ok(archive) = ZipLocator::new().locate_in_reader(&fetched, &mut buffer, len) else {
             return Err(error!(
@@ -212,6 +217,7 @@ impl Sink for Addition<'_, '_> {
     fn write<'a>(&'a mut self, bytes: &'a [u8]) -> Pending<'a, ()> {
         Box::pin(async {
             self.crc.update(bytes);
+            reserve(&mut self.outbox.borrow_mut(), bytes.len())?;
             self.entry.write_all(bytes).map_err(file_error)?;
             self.sink.write(&self.outbox.take()).await
         })

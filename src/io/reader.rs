@@ -4,6 +4,7 @@ use std::ops::ControlFlow;
 
 use super::source::Feed;
 use super::{PIECE, Source};
+use crate::cpu::reserve;
 use crate::engine::{Cell, View};
 use crate::error::{Error, Result, ensure, error};
 use crate::layout::{Layout, check_shape};
@@ -198,7 +199,7 @@ impl<'b> Reader<'_, 'b> {
         while bytes.len() < end {
             let start = bytes.len();
             let step = (end - start).min(start.clamp(64 << 10, PIECE));
-            bytes.try_reserve(step).map_err(|_| error!(OutOfMemory, OP, "no room for {start} bytes"))?;
+            reserve(bytes, step)?;
             bytes.resize(start + step, 0);
             let count = self.fill(&mut bytes[start..]).await?;
             if count < step {
@@ -266,7 +267,10 @@ impl<'b> Reader<'_, 'b> {
         device: &Device,
     ) -> Result<View> {
         let (mut bytes, len) = (std::mem::take(&mut self.loading.scratch), count * stored.size());
-        bytes.resize(bytes.len().max(len), 0);
+        if let Some(more) = len.checked_sub(bytes.len()) {
+            reserve(&mut bytes, more)?;
+            bytes.resize(len, 0);
+        }
         if self.fill(&mut bytes[..len]).await? < len {
             return Err(truncated(self.at, end));
         }

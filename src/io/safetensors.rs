@@ -9,6 +9,7 @@ use super::reader::{Reader, Stored, blame, truncated};
 use super::target::Sink;
 use super::{Metadata, Tensors};
 use crate::DType;
+use crate::cpu::ensure_room;
 use crate::error::{Result, ensure, error};
 
 const OP: &str = "safetensors";
@@ -89,10 +90,20 @@ pub(super) async fn header(reader: &mut Reader<'_, '_>) -> Result<Header> {
     rest_of_header(reader, bytes).await
 }
 
+/// Reads JSON, or fails with `complaint`.
+fn json(text: &[u8], complaint: &str) -> Result<Value> {
+    // Each object takes a node of a tree, and each item a place in a list that doubles as it grows.
+    let cost = |byte: &u8| match byte {
+        b'{' => 768,
+        b'[' | b',' => 128,
+        _ => 3,
+    };
+    ensure_room(text.iter().map(cost).fold(0, usize::saturating_add), 1)?;
+    serde_json::from_slice(text).map_err(|cause| error!(Format, OP, "{complaint}: {cause}"))
+}
+
 fn parse(text: &[u8]) -> Result<Header> {
-    let json: Value = serde_json::from_slice(text)
-        .map_err(|cause| error!(Format, OP, "the header is not JSON: {cause}"))?;
-    let Value::Object(fields) = json else {
+    let Value::Object(fields) = json(text, "the header is not JSON")? else {
         return Err(error!(Format, OP, "the header is not a JSON object"));
     };
     let (mut metadata, mut placed) = (Metadata::new(), BTreeMap::new());
@@ -172,9 +183,7 @@ pub(super) async fn load(reader: &mut Reader<'_, '_>) -> Result<Tensors> {
     }
 
     reader.append(&mut bytes, MAX_HEADER as usize).await?;
-    let index: Value = serde_json::from_slice(&bytes).map_err(|cause| {
-        error!(Format, OP, "this is neither safetensors nor a JSON index of shards: {cause}")
-    })?;
+    let index = json(&bytes, "this is neither safetensors nor a JSON index of shards")?;
     reader.loading.expect(index["metadata"]["total_size"].as_u64());
     let mut tensors = Tensors::new();
     for (file, names) in shards(&index, &bytes)? {

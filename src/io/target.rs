@@ -6,8 +6,9 @@ use std::path::{Path, PathBuf};
 
 use super::source::{file_error, from_paths};
 use super::{PIECE, Pending};
+use crate::Result;
 use crate::Tensor;
-use crate::error::{Result, error};
+use crate::cpu::reserve;
 use crate::layout::Layout;
 
 /// Takes the bytes of one file, in order.
@@ -63,7 +64,7 @@ impl<'a> From<&'a mut Vec<u8>> for Target<'a> {
 impl Sink for &mut Vec<u8> {
     fn write<'a>(&'a mut self, bytes: &'a [u8]) -> Pending<'a, ()> {
         Box::pin(async {
-            self.try_reserve(bytes.len()).map_err(|_| error!(OutOfMemory, "io", "no room for the file"))?;
+            reserve(self, bytes.len())?;
             self.extend_from_slice(bytes);
             Ok(())
         })

@@ -1,12 +1,12 @@
 //! Entries that need more than one call: typed arrays, callbacks, and moves between devices.
 
 use js_sys::{Function, Uint8Array};
-use wasm_bindgen::JsValue;
+use wasm_bindgen::prelude::*;
 
 use super::args::{FromArg, required};
 use super::output::{IntoJs, Later, later, rethrow};
 use super::{runtime, stack};
-use crate::error::{Result, ensure};
+use crate::error::{Result, ensure, error};
 use crate::{Create, DType, Device, Index, Scalar, Tensor};
 
 /// A tensor from the bytes of elements of `source`, converted on the host if another dtype is asked for.
@@ -29,10 +29,7 @@ pub(super) fn from_bytes(
         let cpu = Device::cpu();
         let tensor =
             Tensor::from_host(OP, shape, source, if dtype == source { device } else { &cpu }, |target| {
-                // A detached array is empty, and throws if it is read.
-                if !target.is_empty() {
-                    bytes.copy_to(target);
-                }
+                bytes.copy_to(target);
                 Ok(())
             })?;
         let tensor = tensor.to(dtype)?;
@@ -44,8 +41,23 @@ pub(super) fn from_bytes(
     })
 }
 
+#[wasm_bindgen]
+extern "C" {
+    #[wasm_bindgen(js_name = Uint8Array)]
+    type Copied;
+
+    #[wasm_bindgen(constructor, catch, js_class = "Uint8Array")]
+    fn new(bytes: &[u8]) -> Result<Copied, JsValue>;
+}
+
+/// A copy in JavaScript's memory, which can run out too.
+pub(super) fn copied(bytes: &[u8]) -> Result<Uint8Array> {
+    let refused = |_| error!(OutOfMemory, "read", "no room for an array of {} bytes", bytes.len());
+    Copied::new(bytes).map(JsCast::unchecked_into).map_err(refused)
+}
+
 pub(super) fn bytes(tensor: &Tensor) -> Result<Later<Uint8Array>> {
-    later(tensor.read(Ok(()), |bytes| Ok(Uint8Array::from(bytes))))
+    later(tensor.read(Ok(()), copied))
 }
 
 /// On the CPU there is nothing to wait for, and JavaScript makes the promise more cheaply.

@@ -56,7 +56,22 @@ pub fn take_failure() -> JsValue {
 }
 
 fn run(entry: usize) -> Option<Output> {
-    stack::with_args(table::entry(entry).run).map_err(|error| FAILURE.set(failure(error))).ok()
+    let run = |args: &[_]| {
+        let before = runtime::handles();
+        let output = (table::entry(entry).run)(args)?;
+        // What makes no handle, such as a read, still works when the memory is all but full.
+        if matches!(output, Output::Tensor(_)) || runtime::handles() > before {
+            check_room()?;
+        }
+        Ok(output)
+    };
+    stack::with_args(run).map_err(|error| FAILURE.set(failure(error))).ok()
+}
+
+/// Views, pending work and the tape can fill the memory without a buffer among them.
+fn check_room() -> crate::Result<()> {
+    const PER_OPERATION: usize = 2048;
+    crate::cpu::ensure_room(1, PER_OPERATION)
 }
 
 /// Runs an elementwise entry, and stores its result in its first argument.
@@ -64,6 +79,7 @@ fn run(entry: usize) -> Option<Output> {
 pub fn call_in_place(entry: usize) {
     let entry = table::entry(entry);
     let updated = stack::with_args(|args| {
+        check_room()?;
         args::required::<&Tensor>(args, 0, "input")?
             .update(entry.name, (entry.run)(args).map(Output::into_tensor))
     });

@@ -78,13 +78,17 @@ impl Drop for Counted {
     }
 }
 
+pub(super) fn handles() -> usize {
+    HANDLES.get()
+}
+
 /// About how many bytes the handles keep alive, none of which JavaScript's collector can see.
 #[wasm_bindgen(js_name = bytesHeld)]
 pub fn bytes_held() -> f64 {
     /// A tensor's own bookkeeping, with a share of the tape.
     const PER_HANDLE: u64 = 512;
     let on_gpu = GPU.with_borrow(|gpu| gpu.as_ref().map_or(0, Device::bytes_in_use));
-    (Device::cpu().bytes_in_use() + on_gpu + PER_HANDLE * HANDLES.get() as u64) as f64
+    (Device::cpu().bytes_in_use() + on_gpu + PER_HANDLE * handles() as u64) as f64
 }
 
 pub(super) fn device_info(device: &Device) -> JsValue {

@@ -44,6 +44,12 @@ pub fn clear_args() {
     with_args(|_| ());
 }
 
+/// Whether there is room for arguments of so many bytes, since a push cannot fail.
+#[wasm_bindgen(js_name = hasRoom)]
+pub fn has_room(bytes: f64) -> bool {
+    crate::cpu::ensure_room(bytes as usize, 1).is_ok()
+}
+
 /// Pushes `undefined` or `null`.
 #[wasm_bindgen(js_name = pushMissing)]
 pub fn push_missing() {

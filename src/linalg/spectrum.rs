@@ -107,3 +107,20 @@ fn orientation(rows: &Tensor) -> Result<Tensor> {
         (Tensor::coordinate(rows.device(), &rows.shape()[2..], 0).to(rows.dtype())? + 2)?.rsqrt()?;
     rows.constant(1).copysign((rows * weights)?.sum(Reduce::keeping(-1))?)
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// No finite matrix is known that does not converge, so this passes over the check for NaN.
+    #[test]
+    fn an_iteration_that_never_settles_is_an_error() -> Result<()> {
+        let a = Tensor::full([1, 5, 5], f32::NAN, ())?;
+        for symmetric in [false, true] {
+            let error = Batch::new("svd", &a).directly(&a, symmetric, true).expect_err("NaN never settles");
+            assert_eq!((error.code(), error.op()), ("arithmetic", "svd"));
+            assert!(error.cause().contains("did not converge"), "{error}");
+        }
+        Ok(())
+    }
+}

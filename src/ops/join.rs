@@ -1,6 +1,7 @@
 //! Joining tensors, and rearrangements that are joins of their parts.
 
 use super::args::wrap_dim;
+use super::slicing::check_pieces;
 use crate::engine::View;
 use crate::error::{Result, ensure, error, named};
 use crate::layout::{Layout, Shape, check_shape};
@@ -10,6 +11,7 @@ impl Tensor {
     /// Joins tensors along a dimension that they already have.
     pub fn cat(tensors: &[Self], dim: isize) -> Result<Self> {
         const OP: &str = "cat";
+        check_pieces(OP, tensors.len())?;
         let dtype = tensors
             .iter()
             .map(Self::dtype)
@@ -62,6 +64,7 @@ impl Tensor {
     /// Joins tensors of one shape along a new dimension.
     pub fn stack(tensors: &[Self], dim: isize) -> Result<Self> {
         named("stack", || {
+            check_pieces("stack", tensors.len())?;
             let raised = tensors.iter().enumerate().map(|(index, tensor)| {
                 let (own, first) = (tensor.shape(), tensors[0].shape());
                 ensure!(

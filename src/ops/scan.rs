@@ -32,7 +32,11 @@ impl Tensor {
     /// The differences between neighbours along `dim`, taken `n` times.
     pub fn diff(&self, n: usize, dim: isize) -> Result<Self> {
         let dim = self.real_dim("diff", dim)?;
-        (0..n.min(self.shape()[dim])).try_fold(self.copy()?, |x, _| {
+        let n = n.min(self.shape()[dim]);
+        if self.numel() == 0 {
+            return self.sliced(dim, n, self.shape()[dim] - n, 1)?.copy();
+        }
+        (0..n).try_fold(self.copy()?, |x, _| {
             let [earlier, later] = [0, 1].map(|start| x.sliced(dim, start, x.shape()[dim] - 1, 1));
             if x.dtype() == DType::Bool { later?.ne(earlier) } else { later? - earlier }
         })

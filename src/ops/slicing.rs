@@ -1,6 +1,7 @@
 //! Views of some of the elements.
 
 use crate::Tensor;
+use crate::cpu::ensure_room;
 use crate::error::{Result, ensure, named};
 use crate::layout::{Layout, check_shape};
 
@@ -148,6 +149,7 @@ impl Tensor {
             "split",
             "sizes {sizes:?} do not add up to the {whole} of dimension {dim}"
         );
+        check_pieces("split", sizes.len())?;
         let starts = sizes.iter().scan(0, |next, &size| Some(std::mem::replace(next, *next + size)));
         starts.zip(sizes).map(|(start, &size)| self.sliced(dim, start, size, 1)).collect()
     }
@@ -182,8 +184,9 @@ impl Tensor {
 }
 
 /// A view of a huge tensor can take no memory, but its handle does.
-fn check_pieces(op: &'static str, count: usize) -> Result<usize> {
+pub(super) fn check_pieces(op: &'static str, count: usize) -> Result<usize> {
     const MOST: usize = 1 << 22;
     ensure!(count <= MOST, Limit, op, "{count} pieces are past the limit of {MOST}");
-    Ok(count)
+    const HANDLE: usize = 1024;
+    named(op, || ensure_room(count, HANDLE)).map(|()| count)
 }

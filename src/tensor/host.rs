@@ -3,8 +3,9 @@
 use ndarray::{ArrayBase, ArrayD, Data, Dimension};
 
 use super::Tensor;
+use crate::cpu::ensure_room;
 use crate::engine::View;
-use crate::error::{Result, ensure, error};
+use crate::error::{Result, ensure};
 use crate::layout::check_shape;
 use crate::{DType, Device, Element, Scalar};
 
@@ -181,9 +182,8 @@ impl Tensor {
 }
 
 fn elements<T: Element>(op: &'static str, bytes: &[u8]) -> Result<Vec<T>> {
-    let mut elements = Vec::new();
-    let room = elements.try_reserve_exact(bytes.len() / size_of::<T>());
-    room.map_err(|_| error!(OutOfMemory, op, "no room on the host for {} bytes", bytes.len()))?;
+    ensure_room(bytes.len(), 1).map_err(|error| error.during(op))?;
+    let mut elements = Vec::with_capacity(bytes.len() / size_of::<T>());
     elements.extend(bytes.chunks_exact(size_of::<T>()).map(bytemuck::checked::pod_read_unaligned::<T>));
     Ok(elements)
 }

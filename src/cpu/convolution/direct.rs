@@ -23,8 +23,8 @@ pub(super) fn suits(task: &Convolution) -> bool {
 pub(super) fn run<T: Float>(operands: Operands<T>, output: &mut [T]) -> Result<()> {
     let (task, [images, groups, channels, filters]) = (operands.task, operands.task.sizes());
     let (window, places, count) = (framed(task), task.window.places(), task.window.taps());
-    let (frame, width) = (Frame::new(&window), window.0[2].places);
-    let (taps, rows) = (frame.taps(), frame.places(true));
+    let (frame, width) = (Frame::new(&window)?, window.0[2].places);
+    let (taps, rows) = (frame.taps()?, frame.places(true)?);
     let extent = rows[rows.len() - 1] + width;
     let cost = output.len().saturating_mul(channels * count);
     parallel::split(output, filters * places, cost, |start, part| {

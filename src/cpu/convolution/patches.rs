@@ -111,8 +111,8 @@ unsafe fn copy_down<T: Copy, const N: usize>(
 
 pub(super) fn run<T: Float>(operands: Operands<T>, output: &mut [T]) -> Result<()> {
     let (task, [images, groups, channels, filters]) = (operands.task, operands.task.sizes());
-    let frame = Frame::new(&framed(task));
-    let (mut taps, mut places) = (frame.taps(), frame.places(false));
+    let frame = Frame::new(&framed(task))?;
+    let (mut taps, mut places) = (frame.taps()?, frame.places(false)?);
     if task.of_filters {
         (taps, places) = (places, taps);
     }

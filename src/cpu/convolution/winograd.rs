@@ -133,9 +133,9 @@ fn convolve<S: Simd, T: Float, const ROWS: usize, const VECTORS: usize>(
     let tiled =
         |slide: Slide, places: usize| Slide { places: places.div_ceil(2), taps: 4, stride: 2, ..slide };
     let down = Slide { padding: down.padding - band.top as isize, ..down };
-    let frame = Frame::new(&Window::new(&[tiled(down, height), tiled(across, width)]));
+    let frame = Frame::new(&Window::new(&[tiled(down, height), tiled(across, width)]))?;
     // Tiles are numbered by their address in the frame, which leaves a spare one after each row.
-    let (taps, pitch) = (frame.taps(), frame.pitch());
+    let (taps, pitch) = (frame.taps()?, frame.pitch());
     let (tiles, panel) = ((height.div_ceil(2) * pitch - 1).next_multiple_of(lanes), VECTORS * lanes);
     let (input_step, sum_step) = (channels * tiles.next_multiple_of(panel) + SKEW, ROWS * tiles + SKEW);
 

@@ -8,7 +8,7 @@ use num_complex::Complex;
 use parking_lot::Mutex;
 use rustfft::{FftDirection, FftNum};
 
-use crate::error::{Result, error};
+use crate::Result;
 
 const MAX_PLANS: usize = 32;
 /// The most points in all the kept plans, but for the newest. A plan's tables grow with its length.
@@ -54,11 +54,8 @@ pub(super) fn plan<T: FftNum>(key: Key) -> Result<Arc<Plan<T>>> {
 impl<T: FftNum> Plan<T> {
     fn new(Key { len, inverse, paired }: Key) -> Result<Self> {
         // rustfft aborts if it cannot allocate, so the most that it could want is tried first.
-        let tables = len.saturating_mul(if len.is_power_of_two() { 3 } else { 12 });
-        let room = Vec::<Complex<T>>::new().try_reserve_exact(tables);
-        room.map_err(|_| {
-            error!(OutOfMemory, "fft", "no room for the tables of a transform of {len} points")
-        })?;
+        let copies = if len.is_power_of_two() { 3 } else { 12 };
+        crate::cpu::ensure_room(len, copies * size_of::<Complex<T>>())?;
 
         let (direction, sign) =
             if inverse { (FftDirection::Inverse, 1.0) } else { (FftDirection::Forward, -1.0) };

@@ -8,7 +8,7 @@ use fearless_simd::Simd;
 use crate::Result;
 use crate::cpu::simd::with_simd;
 use crate::cpu::vector::{Float, Lanes};
-use crate::cpu::{Buffer, parallel};
+use crate::cpu::{Buffer, ensure_room, parallel};
 use crate::kernel::maths::Real;
 
 /// The vectors across a strip.
@@ -34,6 +34,7 @@ impl<W: Float> Rotations<W> {
         }
         let width = VECTORS * with_simd!(simd => lanes::<_, W>(simd));
         let strips = Buffer::for_elements(n * n.next_multiple_of(width), size_of::<W>())?;
+        ensure_room(n, size_of::<([[W; 2]; SAVED], [Range<usize>; 2])>())?;
         Ok(Self {
             n,
             width,

@@ -10,10 +10,10 @@ use faer::{MatMut, MatRef, Par};
 
 use super::spectrum::Spectrum;
 use super::{Part, cut};
-use crate::cpu::Buffer;
+use crate::Result;
 use crate::cpu::vector::Float;
 use crate::cpu::walk::{copy_matrix, matrix};
-use crate::error::{Result, error};
+use crate::cpu::{Buffer, allocate};
 use crate::kernel::linalg::{Linalg, Task};
 
 /// Works on matrices of `T` in the precision `W`.
@@ -77,10 +77,9 @@ impl<W: Float + RealField> Worker<W> {
         };
         Ok(Self {
             linalg,
-            stack: MemBuffer::try_new(stack)
-                .map_err(|_| error!(OutOfMemory, "allocate", "no room to work on a matrix of {m} × {n}"))?,
+            stack: allocate(stack.size_bytes(), || MemBuffer::try_new(stack).ok())?,
             copy: Buffer::for_elements(copy, size_of::<W>())?,
-            order: vec![0; order],
+            order: allocate(4 * order, || bytemuck::try_zeroed_vec(order).ok())?,
             spectrum: match task {
                 Task::Spectrum { symmetric, vectors } => Some(Spectrum::new(n, symmetric, vectors)?),
                 _ => None,

@@ -232,6 +232,7 @@ fn divisors(x: &Tensor, slides: &[Slide], with_padding: bool) -> Result<Tensor> 
             let start = (place * slide.stride) as isize - slide.padding;
             ((start + slide.taps as isize).min(slide.input as isize + margin) - start.max(-margin)) as i32
         });
+        crate::cpu::ensure_room(slide.places, size_of::<i32>())?;
         let counts: Vec<i32> = counts.collect();
         if counts.iter().all(|&count| count == counts[0]) {
             common *= f64::from(counts[0]);

@@ -8,7 +8,7 @@ use wasm_bindgen_futures::JsFuture;
 
 use crate::io::{Feed, Load, Pending, Progress, Sink, Source, Target};
 use crate::js::output::{IntoJs, rethrow};
-use crate::js::runtime;
+use crate::js::{host, runtime};
 use crate::{DType, Device, Result};
 
 #[wasm_bindgen]
@@ -64,9 +64,9 @@ impl Feed for JsFeed {
 
 impl Sink for Function {
     fn write<'a>(&'a mut self, bytes: &'a [u8]) -> Pending<'a, ()> {
-        Box::pin(
-            async move { settled(self.call1(&JsValue::UNDEFINED, &Uint8Array::from(bytes))).await.map(drop) },
-        )
+        Box::pin(async move {
+            settled(self.call1(&JsValue::UNDEFINED, &host::copied(bytes)?.into())).await.map(drop)
+        })
     }
 }
 
