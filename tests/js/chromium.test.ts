@@ -29,6 +29,20 @@ for (const device of ['cpu', 'gpu']) {
 const started = (body) =>
   inNewPage(`import('./suite/library.ts').then(async ({ deviceInfo, init, ones }) => { ${body} })`);
 
+test("Chromium: a dev server's HTML page in place of the wasm is named, and a later init mends it", async () => {
+  const body = `const error = await init({ wasmUrl: '/index.html' }).catch((error) => error);
+    await init({ device: 'cpu' });
+    return [error.code, /HTML page/.test(error.message), await ones([2]).sum().item()]`;
+  assert.deepEqual(await started(body), ['init', true, 2]);
+});
+
+test('Chromium: two first calls of init at once open one GPU', async () => {
+  const body = `const make = () => init({ device: 'gpu' }).then(() => ones([2]).add(1));
+    const [x, y] = await Promise.all([make(), make()]);
+    return x.mul(y).toArray()`;
+  assert.deepEqual(await started(body), [4, 4]);
+});
+
 test('Chromium: the CPU lane uses relaxed SIMD', async () => {
   assert.equal(await started(`await init({ device: 'cpu' }); return deviceInfo().simd`), 'relaxed-simd');
 });

@@ -1,5 +1,5 @@
 import { arange, empty, fromBytes, full, linspace, tensor, where, zeros } from 'tenrec';
-import { holds, same, throws } from './support.js';
+import { detached, holds, rejects, same, throws } from './support.js';
 
 export const creation = {
   async 'nested arrays give their shape, and a dtype by their elements'(device) {
@@ -43,6 +43,18 @@ export const creation = {
     await holds(x, [1, 2], 'int16');
     await holds(tensor(Uint8ClampedArray.of(300)), [255], 'uint8');
     await holds(tensor(Float64Array.of(1.5), { dtype: 'float32' }), [1.5], 'float32');
+  },
+
+  async 'detached buffers, and arrays that no memory could hold, are refused'() {
+    const gone = detached(new Uint8Array(4));
+    throws(() => tensor(gone), 'argument', /^tensor: .*detached/);
+    throws(() => tensor([gone]), 'argument', /^tensor: .*detached/);
+    throws(() => fromBytes(gone, { shape: [0], dtype: 'uint8' }), 'argument', /^fromBytes: .*detached/);
+    const vast = Array(9999).fill(Array(9999).fill(Array(9999).fill([])));
+    throws(() => tensor(vast), 'limit');
+    throws(() => zeros(vast), 'limit');
+    for (const shape of [[2 ** 30], [2 ** 30, 0]])
+      await rejects(zeros(shape).toArray(), 'limit', /^toArray: .*data\(\)/);
   },
 
   'ragged, cyclic and non-numeric arrays are refused'() {

@@ -1,7 +1,37 @@
-import { arange, tensor, zeros } from 'tenrec';
+import { arange, autograd, cat, io, optim, tensor, zeros } from 'tenrec';
 import { holds, ok, rejects, same, throws } from './support.js';
 
 export const errors = {
+  async "what a user's function throws comes out as it is, and leaves nothing borrowed"() {
+    const [own, x] = [new RangeError('mine'), tensor([1], { requiresGrad: true })];
+    const fail = (): never => {
+      throw own;
+    };
+    const sgd = new optim.SGD([x], { lr: 1 });
+    const calls = [
+      () =>
+        autograd
+          .customGradient((t) => ({ value: t.mul(2), gradient: fail }))(x)
+          .backward(),
+      () => autograd.gradcheck(fail, [x]),
+      () => new optim.lrScheduler.LambdaLR(sgd, fail),
+      async () => io.loadNpy(await io.saveNpy(x), { onProgress: fail }),
+    ];
+    for (const call of calls) {
+      ok((await (async () => call())().catch((thrown) => thrown)) === own, `${call}`);
+      throws(() => x.sum(5), 'dimension');
+    }
+    sgd.step(() => x.mul(3).backward());
+    await holds(x, [-2]);
+  },
+
+  async 'no call consumes a tensor, whether it is optional, in a list, or given twice'() {
+    const x = tensor([1, 2]);
+    await holds(cat([x, x]).add(x.clamp(x, x).repeat([2])), [2, 4, 2, 4]);
+    throws(() => cat([x, x, 'x']), 'argument');
+    await holds(x, [1, 2]);
+  },
+
   async 'a TensorError names the operation and the cause, and the next call works'() {
     const x = zeros([2, 3]);
     const cases = [

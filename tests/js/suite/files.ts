@@ -1,5 +1,5 @@
-import { arange, io, stats, TensorError, tensor, zeros } from 'tenrec';
-import { holds, ok, range, rejects, same, seeded } from './support.js';
+import { arange, io, stats, tensor, zeros } from 'tenrec';
+import { holds, ok, range, rejects, same } from './support.js';
 
 /** A file that Python wrote: on disk in Node, and on the test's server in a page. */
 const fixture = (name) => new URL(`../../fixtures/files/${name}`, import.meta.url);
@@ -166,39 +166,51 @@ export const files = {
     await holds(tensors.x, [1, 2]);
   },
 
-  async 'any arguments give a result or a TensorError'() {
-    const below = seeded(3);
-    const objects = [
-      {},
-      { a: 1 },
-      { signal: 1 },
-      { onProgress: 1 },
-      { metadata: { a: 1 } },
-      { dtype: 7 },
-      [],
-      [1],
-    ];
-    const x = tensor([1]);
-    const values = [
-      undefined,
-      null,
-      1,
-      1n,
-      Symbol('s'),
-      x,
-      { x },
-      new Map([[1, x]]),
-      new Uint8Array(9),
-      ...objects,
-    ];
-    for (const [name, call] of Object.entries(io)) {
-      for (let round = 0; round < 150; round++) {
-        const failure = await call(...range(below(4), () => values[below(values.length)])).then(
-          () => null,
-          (error) => error,
-        );
-        ok(failure === null || failure instanceof TensorError, `${name}: ${failure}`);
+  async 'tensors need not be aligned in a file'() {
+    const header = {
+      byte: { dtype: 'U8', shape: [1], data_offsets: [0, 1] },
+      wide: { dtype: 'F64', shape: [2], data_offsets: [1, 17] },
+    };
+    for (const padding of ['', 'x']) {
+      const file = withHeader({ ...header, __metadata__: { padding } }, 17);
+      file.set([7, ...new Uint8Array(Float64Array.of(0.1, -2).buffer)], file.length - 17);
+      const { byte, wide } = await io.loadSafetensors(file);
+      same([await byte.toArray(), await wide.toArray()], [[7], [0.1, -2]]);
+    }
+  },
+};
+
+export const longFiles = {
+  async "a file that is larger than wasm's memory streams in"() {
+    const [count, length] = [18, 2 ** 25];
+    const entry = (index: number) => ({
+      dtype: 'F64',
+      shape: [length],
+      data_offsets: [index, index + 1].map((at) => 8 * length * at),
+    });
+    function* pieces(): Generator<Uint8Array> {
+      yield withHeader(Object.fromEntries(range(count, (index) => [index, entry(index)])));
+      for (let index = 0; index < count; index++) {
+        const piece = new Uint8Array(new Float64Array(length / 64).fill(index).buffer);
+        for (let copy = 0; copy < 64; copy++) yield piece;
       }
     }
+    const rest = pieces();
+    const stream = new ReadableStream({
+      pull(controller) {
+        const { done, value } = rest.next();
+        return done ? controller.close() : controller.enqueue(value);
+      },
+    });
+    let last = { loaded: 0 };
+    const tensors = await io.loadSafetensors(stream, {
+      dtype: 'float32',
+      onProgress: (progress) => {
+        last = progress;
+      },
+    });
+    ok(last.loaded > 2 ** 32 && stats().peakBytes < 0.6 * last.loaded);
+    for (const index of range(count)) await holds(tensors[index].eq(index).all(), true);
+    return { loaded: last.loaded, peakBytes: stats().peakBytes };
   },
 };

@@ -6,8 +6,9 @@ import { complex } from './complex.js';
 import { creation } from './creation.js';
 import { devices, twoDevices } from './devices.js';
 import { errors } from './errors.js';
+import { exhaustion } from './exhaustion.js';
 import { fft } from './fft.js';
-import { files } from './files.js';
+import { files, longFiles } from './files.js';
 import { float64 } from './float64.js';
 import { fusion } from './fusion.js';
 import { largeTensors } from './gpu.js';
@@ -16,11 +17,12 @@ import { indexing } from './indexing.js';
 import { kernels } from './kernels.js';
 import { lifetime } from './lifetime.js';
 import { linalg } from './linalg.js';
-import { memory } from './memory.js';
-import { misuse } from './misuse.js';
+import { longMemory, memory } from './memory.js';
+import { longMisuse, misuse } from './misuse/index.js';
 import { nn } from './nn.js';
 import { numerics } from './numerics.js';
 import { optim } from './optim.js';
+import { overlap } from './overlap.js';
 import { platform } from './platform.js';
 import { random } from './random.js';
 import { reads } from './reads.js';
@@ -28,6 +30,7 @@ import { reads } from './reads.js';
 const EVERYWHERE = {
   creation,
   reads,
+  overlap,
   calls,
   indexing,
   errors,
@@ -49,14 +52,14 @@ const EVERYWHERE = {
 };
 const GROUPS = {
   // The lanes share their argument checks, and on a GPU each accepted call would compile a shader.
-  cpu: { ...EVERYWHERE, misuse },
+  cpu: { ...EVERYWHERE, misuse, exhaustion },
   gpu: { ...EVERYWHERE, twoDevices, fusion },
 };
 
 /** What `npm run test:long` runs in their place. */
 const LONG_GROUPS = {
-  cpu: {},
-  gpu: { largeTensors },
+  cpu: { longFiles, longMemory, longMisuse },
+  gpu: { largeTensors, longMemory, longMisuse },
 };
 
 const groupsFor = (device, long) => (long ? LONG_GROUPS : GROUPS)[device];
@@ -64,7 +67,13 @@ const groupsFor = (device, long) => (long ? LONG_GROUPS : GROUPS)[device];
 /** The tests for a device. A `fresh` one must run in a process or page of its own. */
 export function casesFor(device, long) {
   return Object.entries(groupsFor(device, long)).flatMap(([group, bodies]) =>
-    Object.keys(bodies).map((name) => ({ device, group, name, long, fresh: long || bodies === memory })),
+    Object.keys(bodies).map((name) => ({
+      device,
+      group,
+      name,
+      long,
+      fresh: long || [memory, misuse, exhaustion].includes(bodies),
+    })),
   );
 }
 

@@ -1,11 +1,49 @@
 // These need a library that has done nothing yet, since `peakBytes` never falls.
 
-import { emptyCache, ones, scope, stats, tensor } from 'tenrec';
+import { emptyCache, nn, ones, optim, randint, randn, scope, stats, tensor } from 'tenrec';
 import { cost, holds, ok, range, same } from './support.js';
 
 const MB = 2 ** 20;
 
+/** Trains with batches of changing size, and leaves every third graph without a backward pass. */
+async function train(steps: number, run: <T>(step: () => T) => T) {
+  const model = new nn.Sequential(new nn.Linear(64, 48), new nn.ReLU(), new nn.Linear(48, 5));
+  const adam = new optim.Adam(model.parameters());
+  const quarters = [];
+  for (let step = 1; step <= steps; step++) {
+    const [read] = run(() => {
+      const batch = 1 + ((step * 37) % 97);
+      const loss = nn.functional.crossEntropy(model.forward(randn([batch, 64])), randint(5, [batch]));
+      adam.zeroGrad();
+      if (step % 3 > 0) adam.step(() => loss.backward());
+      return [step % 10 === 0 ? loss.item() : 0];
+    });
+    ok(Number.isFinite(await read));
+    if (step % (steps / 4) === 0) quarters.push(stats());
+  }
+  same(quarters[3].compiles, quarters[0].compiles);
+  return quarters.map(({ peakBytes }) => peakBytes);
+}
+
+async function trainInScopes(steps: number) {
+  const peaks = await train(steps, scope);
+  ok(peaks[3] <= 1.1 * peaks[0], `the peaks were ${peaks}`);
+  return { peaks };
+}
+
+export const longMemory = {
+  '20,000 training steps in scopes stay flat': () => trainInScopes(20_000),
+
+  async '20,000 training steps with no dispose level off'() {
+    const peaks = await train(20_000, (step) => step());
+    ok(peaks[3] < 200 * MB, `the peaks were ${peaks}`);
+    return { peaks };
+  },
+};
+
 export const memory = {
+  'training in scopes stays flat': () => trainInScopes(400),
+
   async 'stats follow a tensor into the cache and out of it'() {
     const x = tensor(new Float32Array(MB));
     const y = x.add(1);

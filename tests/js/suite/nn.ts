@@ -54,6 +54,11 @@ class Net extends nn.Module {
 }
 
 const cases = {
+  async 'a step that is appended to named ones comes last'() {
+    const model = new nn.Sequential({ first: new nn.Hardtanh(-3, -2) }).append(new nn.ReLU());
+    await holds(model.forward(tensor([1])), [0]);
+  },
+
   async "each layer has PyTorch's names, results and gradients"() {
     const [tensors, metadata] = [await io.loadSafetensors(LAYERS), await io.loadMetadata(LAYERS)];
     for (const [index, [name, args, options, call]] of JSON.parse(metadata.cases).entries()) {

@@ -103,3 +103,9 @@ export async function logged(body) {
   }
   return lines;
 }
+
+/** A view whose buffer has been transferred away. */
+export function detached<T extends ArrayBufferView>(view: T): T {
+  structuredClone(view.buffer, { transfer: [view.buffer] });
+  return view;
+}

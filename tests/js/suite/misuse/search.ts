@@ -1,0 +1,99 @@
+// Looks for arguments that break a function. Arguments that get a new answer are kept and varied one at a time, so
+// the search gets past each check to those behind it.
+
+import { ones, Tensor, TensorError } from 'tenrec';
+import { range, seeded } from '../support.js';
+import { type Make, VALUES } from './values.js';
+
+export type Callable = (...args: unknown[]) => unknown;
+
+/** How to make the arguments of one call. */
+interface Recipe {
+  positional: Make[];
+  named: Record<string, Make>;
+}
+
+function argumentsOf({ positional, named }: Recipe): unknown[] {
+  const options = Object.entries(named).map(([name, make]) => [name, make()]);
+  return [...positional.map((make) => make()), ...(options.length > 0 ? [Object.fromEntries(options)] : [])];
+}
+
+/** Reads what a call gave, and differentiates it. */
+async function use(result: unknown, tries = 1): Promise<void> {
+  for (const item of Array.isArray(result) ? result.slice(0, 3) : [result]) {
+    if (typeof item === 'function' && tries > 0) await use(await item(ones([2], { requiresGrad: true })), 0);
+    // A huge result costs nothing until it is computed.
+    if (!(item instanceof Tensor) || item.numel() > 4096) continue;
+    await item.data();
+    if (item.requiresGrad) item.backward(item.onesLike());
+  }
+}
+
+export class Search {
+  calls = 0;
+  readonly failures = new Map<string, string>();
+  readonly neverAccepted: string[] = [];
+  readonly #below = seeded(1);
+
+  constructor(private readonly rounds: number) {}
+
+  pick<T>(list: readonly T[]): T {
+    return list[this.#below(list.length)] as T;
+  }
+
+  #varied({ positional, named }: Recipe, names: string[]): Recipe {
+    if (names.length > 0 && this.#below(4) === 0)
+      return { positional, named: { ...named, [this.pick(names)]: this.pick(VALUES) } };
+    return {
+      positional: Object.assign([...positional], { [this.#below(positional.length + 1)]: this.pick(VALUES) }),
+      named,
+    };
+  }
+
+  /** Calls `callable` many times, and gives ways to repeat the calls that it accepted. */
+  async explore(name: string, callable: Callable, firsts: Make[] = []): Promise<Make[]> {
+    const kept: Recipe[] = firsts.map((first) => ({ positional: [first], named: {} }));
+    // An unknown option makes a function list those that it has.
+    const openings = range(3, (count) => ({
+      positional: [...firsts.slice(0, 1), ...range(count, () => this.pick(VALUES))],
+      named: { '?': () => 0 },
+    }));
+    const [answers, accepted] = [new Set<string>(), [] as Recipe[]];
+    let names: string[] = [];
+    kept.push({ positional: [], named: {} });
+    // It tries harder until some call is accepted.
+    for (let round = 0; round < this.rounds + (accepted.length > 0 ? 0 : 1500); round++, this.calls++) {
+      const parent = this.pick(
+        accepted.length > 0 && round % 3 > 0 ? accepted : kept.slice(round % 2 ? 0 : -3),
+      );
+      const recipe =
+        openings[round] ??
+        (round === openings.length
+          ? { positional: firsts.slice(0, 1), named: {} }
+          : this.#varied(parent, names));
+      const args = argumentsOf(recipe);
+      globalThis.TRACE?.(name, recipe);
+      try {
+        const result = await callable(...args);
+        accepted.push(recipe);
+        await use(result);
+      } catch (error) {
+        if (!(error instanceof TensorError)) {
+          const given = [...recipe.positional, ...Object.entries(recipe.named).flat()];
+          const shown = given.map((make) =>
+            typeof make === 'string' ? `${make}:` : `#${VALUES.indexOf(make)}`,
+          );
+          this.failures.set(name, `${name}(${shown.join(' ')}): ${error}`);
+          continue;
+        }
+        const listed = error.message.match(/the parameters are (.*)/)?.[1];
+        if (listed) names = listed.split(', ');
+        const answer = error.message.replace(/, not .*|\[.*?]|".*?"|[\d-]+/g, '');
+        if (!listed && !answers.has(answer)) kept.push(recipe);
+        answers.add(answer);
+      }
+    }
+    if (accepted.length === 0) this.neverAccepted.push(name);
+    return accepted.map((recipe) => () => callable(...argumentsOf(recipe)));
+  }
+}
