@@ -73,7 +73,7 @@ export const exhaustion = {
         .data(),
       'out-of-memory',
     );
-    throws(() => nn.functional.maxPool1d(ones([1, 1, 64 * MB]), 64 * MB), 'out-of-memory');
+    throws(() => nn.functional.avgPool1d(ones([1, 1, 128 * MB]), 1), 'out-of-memory');
     await work();
     const high = range(20_000, (index) => tensor([index]));
     ok(
