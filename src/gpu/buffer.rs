@@ -7,9 +7,13 @@ use parking_lot::Mutex;
 use wgpu::BufferUsages;
 
 use super::Gpu;
+use super::queue::TRANSFER_BYTES;
 use super::watch::Doubts;
 use crate::error::{Error, Result, ensure, error};
 use crate::memory::{Pool, size_class};
+
+/// Natively wgpu loses the device if it has no room to stage an upload, so from this size the staging is ours.
+const STAGED_BYTES: usize = 64 << 10;
 
 /// An allocation on the device.
 #[derive(Clone)]
@@ -103,9 +107,29 @@ impl Gpu {
         let submitted = self.queue.lock().submitted_at;
         let buffer = self.allocate_idle_since(self.check_size(bytes.len(), 1)?, submitted)?;
         for (page, bytes) in buffer.pages().iter().zip(bytes.chunks(self.page_bytes())) {
-            self.queue.lock().upload(self, &page.first().block.raw, bytes);
+            for (offset, bytes) in (0..).step_by(TRANSFER_BYTES).zip(bytes.chunks(TRANSFER_BYTES)) {
+                self.write(&page.first().block.raw, offset, bytes)?;
+            }
         }
         Ok(buffer)
+    }
+
+    fn write(&self, target: &wgpu::Buffer, offset: u64, bytes: &[u8]) -> Result<()> {
+        if cfg!(target_family = "wasm") || bytes.len() < STAGED_BYTES {
+            self.queue.lock().upload(self, target, offset, bytes);
+            return Ok(());
+        }
+        let (size, usage) =
+            (bytes.len().next_multiple_of(4), BufferUsages::MAP_WRITE | BufferUsages::COPY_SRC);
+        let staging = self.insisting(size, || self.new_block(size, usage))?.raw;
+        let filled =
+            staging.get_mapped_range_mut(..).map(|mut view| view.slice(..bytes.len()).copy_from_slice(bytes));
+        // Only a lost device leaves it unmapped.
+        filled.unwrap_or_else(|_| self.watch.lose());
+        self.check()?;
+        staging.unmap();
+        self.queue.lock().copy(self, staging, target, offset);
+        Ok(())
     }
 
     fn allocate_idle_since(self: &Arc<Self>, len: usize, time: u64) -> Result<Buffer> {
@@ -146,15 +170,19 @@ impl Gpu {
         time: u64,
         usage: BufferUsages,
     ) -> Option<Block> {
-        static IDS: AtomicU64 = AtomicU64::new(0);
         let class = size_class(len).min(self.page_bytes()).max(len);
         let sound =
             |block: &Block| !self.watch.is_wary() || self.watch.granted(block.doubt.as_slice()).is_ok();
-        std::iter::from_fn(|| pool.lock().take(class, time)).find(sound).or_else(|| {
-            let scope = self.device.push_error_scope(wgpu::ErrorFilter::OutOfMemory);
-            let raw = create(&self.device, class, usage);
-            Some(Block { raw, doubt: self.watch.allocation(scope, class)?, id: IDS.fetch_add(1, Relaxed) })
-        })
+        std::iter::from_fn(|| pool.lock().take(class, time))
+            .find(sound)
+            .or_else(|| self.new_block(class, usage))
+    }
+
+    fn new_block(&self, size: usize, usage: BufferUsages) -> Option<Block> {
+        static IDS: AtomicU64 = AtomicU64::new(0);
+        let scope = self.device.push_error_scope(wgpu::ErrorFilter::OutOfMemory);
+        let raw = create(&self.device, size, usage);
+        Some(Block { raw, doubt: self.watch.allocation(scope, size)?, id: IDS.fetch_add(1, Relaxed) })
     }
 
     /// Allocates, and if the device has no room for the `bytes`, tries again with the caches empty.
@@ -210,7 +238,7 @@ pub(super) fn create(device: &wgpu::Device, size: usize, usage: BufferUsages) ->
         label: None,
         size: size as u64,
         usage,
-        mapped_at_creation: false,
+        mapped_at_creation: usage.contains(BufferUsages::MAP_WRITE),
     })
 }
 

@@ -36,6 +36,8 @@ enum Command {
     /// With the offset of its parameters in the ring, if it has any.
     Dispatch(Dispatch, Option<u32>),
     Read(Vec<(wgpu::Buffer, u64)>, Readback),
+    /// All of the first buffer goes to the second, at the offset.
+    Copy(wgpu::Buffer, wgpu::Buffer, u64),
 }
 
 /// The kernels of one batch, with their timestamps if the device has them.
@@ -102,21 +104,30 @@ impl Queue {
         }
     }
 
-    pub fn upload(&mut self, gpu: &Gpu, target: &wgpu::Buffer, bytes: &[u8]) {
-        for (offset, bytes) in (0..).step_by(TRANSFER_BYTES).zip(bytes.chunks(TRANSFER_BYTES)) {
-            let (words, rest) = bytes.split_at(bytes.len() / 4 * 4);
-            if !words.is_empty() {
-                self.raw.write_buffer(target, offset, words);
-            }
-            if !rest.is_empty() {
-                let last: [u8; 4] = std::array::from_fn(|n| rest.get(n).copied().unwrap_or(0));
-                self.raw.write_buffer(target, offset + words.len() as u64, &last);
-            }
-            // Even a tiny upload holds a staging buffer of its own until the submit.
-            self.uploaded += bytes.len().max(64 << 10);
-            if self.uploaded >= BATCH_UPLOAD_BYTES {
-                self.submit(gpu);
-            }
+    pub fn upload(&mut self, gpu: &Gpu, target: &wgpu::Buffer, offset: u64, bytes: &[u8]) {
+        let (words, rest) = bytes.split_at(bytes.len() / 4 * 4);
+        if !words.is_empty() {
+            self.raw.write_buffer(target, offset, words);
+        }
+        if !rest.is_empty() {
+            let last: [u8; 4] = std::array::from_fn(|n| rest.get(n).copied().unwrap_or(0));
+            self.raw.write_buffer(target, offset + words.len() as u64, &last);
+        }
+        // Even a tiny upload holds a staging buffer of its own until the submit.
+        self.count_upload(gpu, bytes.len().max(64 << 10));
+    }
+
+    /// An upload that is already in a staging buffer.
+    pub fn copy(&mut self, gpu: &Gpu, staging: wgpu::Buffer, target: &wgpu::Buffer, offset: u64) {
+        let bytes = staging.size() as usize;
+        self.push(gpu, Command::Copy(staging, target.clone(), offset), &[]);
+        self.count_upload(gpu, bytes);
+    }
+
+    fn count_upload(&mut self, gpu: &Gpu, bytes: usize) {
+        self.uploaded += bytes;
+        if self.uploaded >= BATCH_UPLOAD_BYTES {
+            self.submit(gpu);
         }
     }
 
@@ -153,6 +164,7 @@ impl Queue {
         for command in self.commands.drain(..) {
             match command {
                 Command::Read(.., readback) => readback.map(),
+                Command::Copy(..) => {}
                 Command::Dispatch(dispatch, _) => {
                     kernels.extend(self.profile.is_some().then_some(dispatch.about))
                 }
@@ -188,6 +200,10 @@ impl Queue {
         for commands in self.commands.chunk_by(|a, b| !timed && is_dispatch(a) && is_dispatch(b)) {
             if let [Command::Read(sources, readback)] = commands {
                 readback.encode(encoder, sources);
+                continue;
+            }
+            if let [Command::Copy(staging, target, offset)] = commands {
+                encoder.copy_buffer_to_buffer(staging, 0, target, *offset, staging.size());
                 continue;
             }
             let timestamp_writes = queries.as_ref().map(|query_set| wgpu::ComputePassTimestampWrites {

@@ -1,11 +1,9 @@
 //! Losing the device, and running out of its memory.
 
-use std::process::Command;
-
 use tenrec::{DType, Device, Result, Tensor};
 
 use super::limited;
-use crate::support::{assert_exact, assert_fails, floats, gpus, integers};
+use crate::support::{assert_exact, assert_fails, floats, integers};
 
 #[test]
 fn a_lost_device_fails_waiting_and_later_reads() -> Result<()> {
@@ -43,64 +41,6 @@ fn threads_that_are_reading_when_the_device_is_lost_all_stop() -> Result<()> {
         for thread in threads {
             assert_eq!(thread.join().expect("it did not panic").map_err(|error| error.code()), Err("device"));
         }
-        Ok(())
-    })
-}
-
-/// Runs the test of this name again in a process of its own, where it runs `body`.
-fn alone(name: &str, body: fn() -> Result<()>) -> Result<()> {
-    const ALONE: &str = "TENREC_TEST_ALONE";
-    if std::env::var_os(ALONE).is_some() {
-        return body();
-    }
-    if !gpus().is_empty() {
-        let mut again = Command::new(std::env::current_exe().expect("the test has a path"));
-        let output = again.args([name, "--include-ignored"]).env(ALONE, "1").output().expect("it starts");
-        let report = String::from_utf8_lossy(&output.stdout);
-        assert!(output.status.success() && report.contains("1 passed"), "{output:?}");
-    }
-    Ok(())
-}
-
-#[test]
-fn the_shared_gpu_opens_again() -> Result<()> {
-    alone("the_shared_gpu_opens_again", || {
-        let first = Device::gpu()?;
-        first.destroy()?;
-        assert!(Device::gpu()? != first);
-        assert_exact(&(floats(&[1.0], &Device::gpu()?) + 1)?, &[2]);
-        Ok(())
-    })
-}
-
-/// A software GPU's memory is the process's own, so there the test gives it less. A real one is filled.
-#[test]
-#[ignore = "long"]
-#[cfg(target_os = "linux")]
-fn long_work_goes_on_after_the_driver_refuses_memory() -> Result<()> {
-    alone("long_work_goes_on_after_the_driver_refuses_memory", || {
-        let gpu = Device::gpu()?;
-        let kept = floats(&[1.0, 2.0], &gpu);
-        let large =
-            || kept.narrow(0, 0, 1)?.expand([100 << 20])?.contiguous().and_then(|x| x.ready().map(|()| x));
-        drop(large()?);
-        gpu.empty_cache();
-        if matches!(gpu.info(), tenrec::DeviceInfo::Gpu(adapter) if adapter.software) {
-            let pages =
-                std::fs::read_to_string("/proc/self/statm").expect("Linux tells the size of a process");
-            let size = 4096
-                * pages.split(' ').next().and_then(|pages| pages.parse::<u64>().ok()).expect("it is first");
-            let limit = libc::rlimit { rlim_cur: size + (1100 << 20), rlim_max: libc::RLIM_INFINITY };
-            // SAFETY: the call only reads `limit`.
-            assert_eq!(unsafe { libc::setrlimit(libc::RLIMIT_AS, &limit) }, 0);
-        }
-        let mut held = Vec::new();
-        let refusal = std::iter::repeat_with(large).try_for_each(|x| x.map(|x| held.push(x)));
-        assert_eq!(refusal.map_err(|error| error.code()), Err("out-of-memory"));
-        assert_eq!(gpu.stats().bytes_cached, 0);
-        assert_exact(&held[0].narrow(0, -1, 1)?, &[1]);
-        held.clear();
-        assert_exact(&(large()?.amax(..)? + &kept)?, &[2, 3]);
         Ok(())
     })
 }

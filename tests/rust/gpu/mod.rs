@@ -1,5 +1,7 @@
 //! What only a GPU has: limits on buffers and dispatches, memory of its own, and a device that can be lost.
 
+#[cfg(target_os = "linux")]
+mod driver;
 mod failures;
 mod large;
 mod numerics;
