@@ -14,6 +14,8 @@ export default defineConfig({
   appType: 'mpa',
   plugins: [layoutPlugin, digitsPlugin()],
   worker: { format: 'es' },
+  // Vite does not look inside workers for dependencies, and reloads the page when it finds one late.
+  optimizeDeps: { entries: ['*/main.ts', '*/*worker.ts'] },
   server: { headers },
   preview: { headers },
   build: {

@@ -21,7 +21,7 @@ visit('search.html', 'CPU', 'it downloads once, and finds by meaning', async (vi
   await waitForText(page, BEST, 'laptop');
 
   await page.reload();
-  await status(/works offline/);
+  await status(/nothing to download/);
   const buffer = Buffer.from(`A ${MARKUP} kitten purrs.\nTaxes are due in April.`);
   await page.setInputFiles('#file', { name: `${MARKUP}.txt`, mimeType: 'text/plain', buffer });
   await waitForText(page, '#about', `2 sentences from ${MARKUP}.txt`);
@@ -53,6 +53,7 @@ visit('search.html', 'CPU', 'it says why the model did not come', async (visit) 
   assert.deepEqual(await page.evaluate(`caches.open('tenrec-models').then((cache) => cache.keys())`), []);
 
   await page.route(`${HUB}**`, () => {});
+  await press('Search');
   await press('Search');
   await press('Cancel');
   await status(/first search downloads/);

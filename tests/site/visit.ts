@@ -92,7 +92,11 @@ async function look(page: Page, name: string): Promise<void> {
 async function run(path: string, lane: Lane, body: Body): Promise<void> {
   const { server, browser } = hosts[lane];
   const origin = server.resolvedUrls?.local[0] ?? '';
-  const context = await browser.newContext({ permissions: ['clipboard-read', 'clipboard-write'] });
+  const context = await browser.newContext({
+    // Without a real GPU, even a small animation keeps a core busy.
+    reducedMotion: 'reduce',
+    permissions: ['clipboard-read', 'clipboard-write'],
+  });
   const [problems, requests] = [[] as string[], [] as string[]];
   context.setDefaultTimeout(WAIT_MS);
   context.on('request', (request) => requests.push(request.url()));

@@ -1,4 +1,4 @@
-// Colours code that is only read: JavaScript, Rust and WGSL, which are alike enough for one pattern.
+// Colours code that is only read: JavaScript, Rust, WGSL and commands, which are alike enough for one pattern.
 
 import { element, make } from './dom.js';
 
@@ -9,7 +9,7 @@ const KEYWORDS =
 /** The groups are named as the playground's editor names its classes, so that both take the same colours. */
 const TOKEN = new RegExp(
   [
-    /(?<comment>\/\/.*|\/\*[\s\S]*?\*\/)/.source,
+    /(?<comment>\/\/.*|(?<=\s)# .*|\/\*[\s\S]*?\*\/)/.source,
     /(?<string>'(?:\\.|[^'\\\n])*'|"(?:\\.|[^"\\\n])*"|`[^`]*`)/.source,
     `(?<keyword>(?<!\\.)\\b(?:${KEYWORDS})\\b|@\\w+)`,
     /(?<number>\b\d[\w.]*(?:-\d+)?)/.source,

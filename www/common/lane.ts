@@ -19,7 +19,7 @@ export interface Lane {
 const radio = (device: Device) => element<HTMLInputElement>(`#lanes input[value=${device}]`);
 
 export function describeCpu({ simd, threads }: Info<'cpu'>): string {
-  return `WebAssembly with ${simd === 'relaxed-simd' ? 'relaxed SIMD' : 'SIMD'}, ${counted(threads, 'thread')}`;
+  return `WebAssembly with ${simd === 'relaxed-simd' ? 'relaxed SIMD' : 'SIMD'}, on ${counted(threads, 'thread')}`;
 }
 
 export function describeGpu({ adapter: { name, software } }: Info<'gpu'>): string {

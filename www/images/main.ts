@@ -71,19 +71,20 @@ async function open(file: File): Promise<void> {
   setStatus('busy', 'Taking it apart…');
   try {
     const job = { device: lane.device, file, side: lane.emulated ? EMULATED_SIDE : SIDE };
-    const parts = await remote.call('open', job, (image) => {
+    const analysed = remote.call('open', job, (image) => {
       opened?.remote.stop();
       opened = undefined;
       for (const id of ['original', 'compressed', 'spectrum', 'filtered'])
         paint(canvas(id), id === 'original' ? image : new ImageData(image.width, image.height));
       setText('#name', `${file.name}, at ${image.width} × ${image.height}`);
     });
-    opened = { ...parts, file, remote };
+    const picture = { ...(await analysed), file, remote };
+    opened = picture;
     opening = undefined;
-    rank.max = `${Math.min(MOST_RANK, parts.values.length)}`;
+    rank.max = `${Math.min(MOST_RANK, picture.values.length)}`;
     showSettings();
-    await Promise.all([compress(opened), filter(opened)]);
-    setStatus('done', `Three SVDs and three FFTs took ${duration(parts.ms)}`);
+    for (const redraw of [compress, filter]) await redraw(picture);
+    setStatus('done', `Three SVDs and three FFTs took ${duration(picture.ms)}`);
   } catch (error) {
     remote.stop();
     showFailure(error, `${file.name} could not be opened: `);

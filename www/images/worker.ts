@@ -24,6 +24,7 @@ async function open(
   const pixels = await fromImage(image);
   const start = performance.now();
   picture = scope(() => analyse(pixels));
+  await picture.spectrum.ready();
   const values = (await picture.s.mean(0).data()) as Float32Array;
   return { width: image.width, height: image.height, values, ms: performance.now() - start };
 }

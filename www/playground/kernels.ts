@@ -14,7 +14,7 @@ function showShader(details: HTMLElement, wgsl: string): void {
   const block = details.appendChild(codeBlock(code));
   const lines = code.split('\n');
   const fused = lines.findIndex((line) => line.startsWith('fn evaluate'));
-  block.scrollTop = Math.max(0, fused) * Number.parseFloat(getComputedStyle(block).lineHeight);
+  block.scrollTop = fused < 0 ? 0 : (fused + 0.6) * Number.parseFloat(getComputedStyle(block).lineHeight);
 }
 
 function row({ name, runs, bytes, ms, wgsl }: Kernel, longest: number): HTMLElement {

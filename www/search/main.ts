@@ -26,6 +26,7 @@ const meter = element<HTMLProgressElement>('#progress');
 let lane: Lane;
 /** Once the model is loaded, the results follow every change. Until then, nothing starts its download unasked. */
 let live = false;
+let cancelled = false;
 
 function setBusy(text: string, share?: number): void {
   setStatus('busy', text);
@@ -54,12 +55,14 @@ async function showIdle(): Promise<void> {
   setStatus(
     'idle',
     stored
-      ? 'Ready. The model is in this browser already, so this works offline.'
+      ? 'Ready. The model is in this browser already, so there is nothing to download.'
       : `Ready. The first search downloads the model, ${size(WEIGHTS_BYTES)}, from huggingface.co.`,
   );
 }
 
 const search = coalesced(async () => {
+  // A search that was waiting its turn is cancelled too.
+  if (cancelled) return;
   const [results, job] = [element('#results'), { device: lane.device, sentences, query: query.value.trim() }];
   const total = job.sentences.length;
   if (total === 0 || !job.query) {
@@ -94,6 +97,7 @@ watchCorpus(() => live && search());
 query.oninput = () => live && search();
 element('#form').onsubmit = (event) => {
   event.preventDefault();
+  cancelled = false;
   search();
 };
 for (const suggestion of SUGGESTIONS) {
@@ -102,6 +106,7 @@ for (const suggestion of SUGGESTIONS) {
   };
 }
 element('#cancel').onclick = () => {
+  cancelled = true;
   unload();
   query.focus();
   showIdle();
