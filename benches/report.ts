@@ -12,7 +12,7 @@ const MISSING = '–';
 export function duration(ms: number | undefined): string {
   if (ms === undefined) return MISSING;
   if (ms === 0) return '<100 µs';
-  const [value, unit] = ms < 1 ? [ms * 1000, 'µs'] : [ms, 'ms'];
+  const [value, unit] = ms < 1 ? [ms * 1000, 'µs'] : ms < 1000 ? [ms, 'ms'] : [ms / 1000, 's'];
   return `${Number(value.toPrecision(3))} ${unit}`;
 }
 

@@ -31,3 +31,10 @@ visit('index.html', 'GPU', 'a change of lane carries over to other pages', async
   await status(/first search downloads/);
   assert.match(await page.innerText('#lane-detail'), /^WebAssembly/);
 });
+
+visit('index.html', 'CPU', 'it says so if the library cannot load', async ({ page, status }) => {
+  await page.route('**/*.wasm', (route) => route.fulfill({ contentType: 'text/html', body: 'Not found' }));
+  await page.reload();
+  await status(/tenrec could not start: .*HTML page/);
+  assert.ok(await page.getByRole('button', { name: 'Run' }).isDisabled());
+});

@@ -34,6 +34,7 @@ async function start(lane: Lane): Promise<{ server: PreviewServer; browser: Brow
     ...common,
     configFile: false,
     appType: 'mpa',
+    base: '/any/folder/',
     plugins: [modelsPlugin],
     build: { outDir },
     preview: { port: 0, cors: true, headers },
@@ -92,6 +93,7 @@ async function look(page: Page, name: string): Promise<void> {
 async function run(path: string, lane: Lane, body: Body): Promise<void> {
   const { server, browser } = hosts[lane];
   const origin = server.resolvedUrls?.local[0] ?? '';
+  const models = new URL('/models/', origin).href;
   const context = await browser.newContext({
     // Without a real GPU, even a small animation keeps a core busy.
     reducedMotion: 'reduce',
@@ -101,7 +103,7 @@ async function run(path: string, lane: Lane, body: Body): Promise<void> {
   context.setDefaultTimeout(WAIT_MS);
   context.on('request', (request) => requests.push(request.url()));
   await context.route(`${HUB}**`, (route) => {
-    const location = route.request().url().replace(HUB, `${origin}models/`).replace('/resolve/main', '');
+    const location = route.request().url().replace(HUB, models).replace('/resolve/main', '');
     return route.fulfill({ status: 302, headers: { location, 'access-control-allow-origin': '*' } });
   });
   const page = await context.newPage();
@@ -126,7 +128,7 @@ async function run(path: string, lane: Lane, body: Body): Promise<void> {
     });
     assert.deepEqual(problems, []);
     assert.equal(await page.locator('#injected').count(), 0, 'text was taken for HTML');
-    const allowed = [origin, `blob:${origin}`, 'data:', ...(path.startsWith('search') ? [HUB] : [])];
+    const allowed = [origin, 'blob:', 'data:', ...(path.startsWith('search') ? [HUB, models] : [])];
     assert.deepEqual(
       requests.filter((url) => !allowed.some((start) => url.startsWith(start))),
       [],

@@ -1,3 +1,5 @@
+export { duration } from '../../benches/report.js';
+
 export const count = (n: number) => n.toLocaleString('en');
 
 export const counted = (n: number, noun: string) => `${count(n)} ${noun}${n === 1 ? '' : 's'}`;
@@ -7,9 +9,4 @@ export const percent = (share: number, digits = 1) => `${(100 * share).toFixed(d
 export function size(bytes: number): string {
   const power = Math.min(4, Math.floor(Math.log10(Math.max(1, bytes)) / 3));
   return `${Number((bytes / 1000 ** power).toPrecision(3))} ${['B', 'KB', 'MB', 'GB', 'TB'][power]}`;
-}
-
-export function duration(ms: number): string {
-  const [value, unit] = ms < 1 ? [ms * 1000, 'µs'] : ms < 1000 ? [ms, 'ms'] : [ms / 1000, 's'];
-  return `${Number(value.toPrecision(3))} ${unit}`;
 }

@@ -18,8 +18,7 @@ function showShader(details: HTMLElement, wgsl: string): void {
 }
 
 function row({ name, runs, bytes, ms, wgsl }: Kernel, longest: number): HTMLElement {
-  // A clock or a timestamp is too coarse for the quickest.
-  const time = ms === null ? '–' : ms === 0 ? '< 0.1 ms' : duration(ms);
+  const time = duration(ms ?? undefined);
   const contents = cells(name, count(runs), size(bytes), time, bar(longest && (ms ?? 0) / longest));
   if (wgsl === null) return make('div.kernel', ...contents);
   const details = make('details', make('summary.kernel', ...contents));
