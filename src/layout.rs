@@ -23,6 +23,11 @@ pub(crate) fn check_shape(op: &'static str, shape: &[usize]) -> Result<usize> {
         "{} dimensions are past the limit of {MAX_RANK}",
         shape.len()
     );
+    check_span(op, shape)
+}
+
+/// Like `check_shape`, for a step within an operation, which may have more dimensions than a result.
+pub(crate) fn check_span(op: &'static str, shape: &[usize]) -> Result<usize> {
     // Empty dimensions count as one, so that the strides of an empty tensor cannot overflow either.
     let span = shape.iter().try_fold(1usize, |span, &size| span.checked_mul(size.max(1)));
     let within = span.is_some_and(|span| span <= MAX_ELEMENTS);
@@ -86,9 +91,9 @@ impl Layout {
     pub fn contiguous(shape: &[usize]) -> Self {
         let mut strides: Strides =
             if shape.len() <= 4 { list(&[1; 4][..shape.len()]) } else { smallvec![1; shape.len()] };
-        let mut step = 1;
+        let mut step = 1isize;
         for (stride, &size) in strides.iter_mut().zip(shape).rev() {
-            (*stride, step) = (step, step * size.max(1) as isize);
+            (*stride, step) = (step, step.wrapping_mul(size.max(1) as isize));
         }
         Self { shape: list(shape), strides, offset: 0 }
     }

@@ -51,7 +51,7 @@ pub(crate) fn reserve(bytes: &mut Vec<u8>, more: usize) -> Result<()> {
 /// Counts a small allocation, and checks the headroom whenever such ones may have taken a share of it.
 #[inline]
 pub(super) fn keep_headroom(bytes: usize) -> Result<()> {
-    if HEADROOM > 0 {
+    if HEADROOM != 0 {
         if UNCHECKED.get() > HEADROOM / 16 {
             allocate(bytes, || Some(()))?;
             UNCHECKED.set(0);

@@ -21,6 +21,9 @@ fn diverged(_: usize) -> String {
 impl Batch {
     /// The matrices at a scale of about one, and a column of their true scales, if all are finite.
     fn normalised(&self, a: &Tensor) -> Result<(Tensor, Tensor)> {
+        if a.numel() == 0 {
+            return Ok((a.clone(), a.constant(1)));
+        }
         let scale = scale_for(&greatest(a)?)?;
         let scale =
             self.unless(&scale, &scale.isinf()?, |_| "has an element that is NaN or infinite".into())?;

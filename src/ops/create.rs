@@ -133,7 +133,7 @@ impl Tensor {
     pub fn eye(n: usize, m: usize, options: impl Into<Create>) -> Result<Self> {
         let shape = [n, m];
         options.into().build("eye", &shape, DType::Float32, |dtype, device| {
-            let diagonal = Layout::contiguous(&[n * m]).slice(0, 0, n.min(m), m as isize + 1);
+            let diagonal = Layout::contiguous(&[n * m]).slice(0, 0, n.min(m), (m as isize).saturating_add(1));
             Self::new(View::constant(device, dtype, &diagonal.shape, 1.into())).embed(&diagonal, &shape)
         })
     }

@@ -120,11 +120,15 @@ impl Tensor {
             return self.mt()?.triangle(op, diagonal.saturating_neg(), !lower)?.mt();
         }
         // Each element's diagonal, counted from the bottom left, is an address in a layout that steps back along the rows.
-        let mut layout =
-            Layout { shape: [rows, columns][..].into(), strides: [-1, 1][..].into(), offset: rows };
+        let mut layout = Layout {
+            shape: [rows, columns][..].into(),
+            strides: [-1, 1][..].into(),
+            offset: rows.saturating_sub(1),
+        };
         layout = layout.broadcast_to(self.shape());
         let diagonals = Self::new(View::addresses(self.device(), rows + columns, layout));
-        let edge = diagonals.constant(diagonal.clamp(-(rows as isize), columns as isize) + rows as isize);
+        let edge =
+            diagonals.constant(diagonal.clamp(-(rows as isize), columns as isize) + (rows as isize - 1));
         Self::primitive(Op::Le, if lower { [&diagonals, &edge] } else { [&edge, &diagonals] }, DType::Bool)?
             .choose(self, false)
     }

@@ -10,7 +10,7 @@ use crate::engine::View;
 use crate::error::{Result, ensure, named};
 use crate::kernel::Op;
 use crate::kernel::maths::Function;
-use crate::layout::{Layout, Shape, broadcast_shapes, check_shape};
+use crate::layout::{Layout, Shape, broadcast_shapes, check_shape, check_span};
 use crate::{DType, Device, Scalar, Tensor, no_grad};
 
 /// A stream of random numbers. Clones share their place in it.
@@ -84,6 +84,7 @@ impl Generator {
 
     /// The next uint64s of the stream.
     fn bits(&self, shape: &[usize], device: &Device) -> Result<Tensor> {
+        check_span("random", shape)?;
         let layout = Layout::contiguous(shape);
         let (seed, first) = {
             let mut stream = self.0.lock();

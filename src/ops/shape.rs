@@ -4,7 +4,7 @@ use super::args::{signed_sizes, wrap_dim};
 use super::{Dims, Size};
 use crate::Tensor;
 use crate::error::{Result, ensure, error, named};
-use crate::layout::{Order, Shape, check_shape, inverse};
+use crate::layout::{Order, Shape, check_shape, check_span, inverse};
 
 impl Tensor {
     /// `sizes` with its -1, if it has one, worked out so that it holds this tensor's elements.
@@ -34,6 +34,10 @@ impl Tensor {
 
     /// The elements in a shape that is known to hold them.
     pub(crate) fn reshaped(&self, shape: &[usize]) -> Result<Self> {
+        // With no elements, sizes of any product would hold them.
+        if self.numel() == 0 {
+            check_span("reshape", shape)?;
+        }
         let reshaped = match self.layout().reshape(shape) {
             Some(layout) => self.with_layout(layout),
             None => Self::new(self.snapshot().reshaped(shape)?),

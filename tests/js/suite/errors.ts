@@ -1,4 +1,4 @@
-import { arange, autograd, cat, io, optim, tensor, zeros } from 'tenrec';
+import { arange, autograd, cat, eye, io, linalg, nn, optim, randn, tensor, zeros } from 'tenrec';
 import { holds, ok, rejects, same, throws } from './support.js';
 
 export const errors = {
@@ -23,6 +23,17 @@ export const errors = {
     }
     sgd.step(() => x.mul(3).backward());
     await holds(x, [-2]);
+  },
+
+  async 'sizes at the limit do not overflow the 32 bits of wasm'() {
+    const most = 2 ** 31 - 1;
+    same(eye(0, most).shape, [0, most]);
+    same(zeros([0, most]).triu(most).shape, [0, most]);
+    throws(() => linalg.svdvals(zeros([most, 0, 1])), 'limit');
+    throws(() => randn([2 ** 30, 0], { dtype: 'complex64' }), 'limit');
+    throws(() => zeros([2 ** 30, 0]).tensordot(zeros([0, 2 ** 30]), 1), 'limit');
+    throws(() => nn.functional.groupNorm(zeros([2 ** 30, 0]), 2 ** 16), 'limit');
+    throws(() => randn([most], { dtype: 'complex64' }), 'limit');
   },
 
   async 'no call consumes a tensor, whether it is optional, in a list, or given twice'() {

@@ -18,7 +18,7 @@ import { kernels } from './kernels.js';
 import { lifetime } from './lifetime.js';
 import { linalg } from './linalg.js';
 import { longMemory, memory } from './memory.js';
-import { longMisuse, misuse } from './misuse/index.js';
+import { gpuMisuse, longMisuse, misuse } from './misuse/index.js';
 import { nn } from './nn.js';
 import { numerics } from './numerics.js';
 import { optim } from './optim.js';
@@ -51,15 +51,14 @@ const EVERYWHERE = {
   platform,
 };
 const GROUPS = {
-  // The lanes share their argument checks, and on a GPU each accepted call would compile a shader.
   cpu: { ...EVERYWHERE, misuse, exhaustion },
-  gpu: { ...EVERYWHERE, twoDevices, fusion },
+  gpu: { ...EVERYWHERE, twoDevices, fusion, gpuMisuse },
 };
 
 /** What `npm run test:long` runs in their place. */
 const LONG_GROUPS = {
   cpu: { longFiles, longMemory, longMisuse },
-  gpu: { largeTensors, longMemory, longMisuse },
+  gpu: { largeTensors, longMemory },
 };
 
 const groupsFor = (device, long) => (long ? LONG_GROUPS : GROUPS)[device];

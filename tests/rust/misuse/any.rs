@@ -148,7 +148,7 @@ draws! {
     f64 = mostly(&[0.0, 0.1, 0.5, 0.5, 1.0, 2.0], &[-1.0, 1e-320, 1e19, -1e300, f64::INFINITY, -f64::INFINITY, f64::NAN]);
     [f64; 2] = [any(), any()];
     Tensor = x();
-    DType = pick(&DType::ALL[..]);
+    DType = pick(DType::ALL);
     Scalar = mostly(&[any::<i64>().into(), any::<f64>().into()], &[true.into(), u64::MAX.into(), Complex64::new(any(), any()).into()]);
     Operand<'static> = if any() { x().into() } else { any::<Scalar>().into() };
     Dims = pick(&[(..).into(), any::<isize>().into(), [-2, -1].into(), any::<Vec<isize>>()[..].into()]);

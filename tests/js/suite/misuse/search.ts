@@ -50,29 +50,25 @@ export class Search {
     };
   }
 
-  /** Calls `callable` many times, and gives ways to repeat the calls that it accepted. */
-  async explore(name: string, callable: Callable, firsts: Make[] = []): Promise<Make[]> {
-    const kept: Recipe[] = firsts.map((first) => ({ positional: [first], named: {} }));
+  /** Calls `callable` many times, beginning with the arguments in `start`, and gives ways to repeat the calls that it accepted. */
+  async explore(name: string, callable: Callable, start: Make[] = []): Promise<Make[]> {
+    const kept: Recipe[] = [{ positional: start, named: {} }];
     // An unknown option makes a function list those that it has.
     const openings = range(3, (count) => ({
-      positional: [...firsts.slice(0, 1), ...range(count, () => this.pick(VALUES))],
+      positional: [...start, ...range(count, () => this.pick(VALUES))],
       named: { '?': () => 0 },
     }));
     const [answers, accepted] = [new Set<string>(), [] as Recipe[]];
     let names: string[] = [];
-    kept.push({ positional: [], named: {} });
     // It tries harder until some call is accepted.
-    for (let round = 0; round < this.rounds + (accepted.length > 0 ? 0 : 1500); round++, this.calls++) {
+    for (let round = 0; round < this.rounds * (accepted.length > 0 ? 1 : 10); round++, this.calls++) {
       const parent = this.pick(
         accepted.length > 0 && round % 3 > 0 ? accepted : kept.slice(round % 2 ? 0 : -3),
       );
       const recipe =
         openings[round] ??
-        (round === openings.length
-          ? { positional: firsts.slice(0, 1), named: {} }
-          : this.#varied(parent, names));
+        (round === openings.length ? { positional: start, named: {} } : this.#varied(parent, names));
       const args = argumentsOf(recipe);
-      globalThis.TRACE?.(name, recipe);
       try {
         const result = await callable(...args);
         accepted.push(recipe);

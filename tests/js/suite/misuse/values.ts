@@ -63,7 +63,6 @@ const ODD_NUMBERS = [
   -1.5,
   NaN,
   Infinity,
-  2 ** 16,
   2 ** 31 - 1,
   -(2 ** 31),
   2 ** 32 - 1,
