@@ -65,11 +65,11 @@ async function misuseEverything(rounds: number, mostRefused: number) {
 }
 
 export const misuse = {
-  'any arguments give a result or a TensorError': () => misuseEverything(30, 999),
+  'any arguments give a result or a TensorError': () => misuseEverything(30, 120),
 };
 
 export const longMisuse = {
-  'any arguments give a result or a TensorError': () => misuseEverything(400, 999),
+  'any arguments give a result or a TensorError': () => misuseEverything(400, 50),
 };
 
 /** The lanes share their other checks, and on a GPU each accepted call would compile a shader. */

@@ -3,7 +3,7 @@
 
 import { ones, Tensor, TensorError } from 'tenrec';
 import { range, seeded } from '../support.js';
-import { type Make, VALUES } from './values.js';
+import { LIKELY, type Make, VALUES } from './values.js';
 
 export type Callable = (...args: unknown[]) => unknown;
 
@@ -11,6 +11,8 @@ export type Callable = (...args: unknown[]) => unknown;
 interface Recipe {
   positional: Make[];
   named: Record<string, Make>;
+  /** The parameter that the error named. */
+  blamed?: string;
 }
 
 function argumentsOf({ positional, named }: Recipe): unknown[] {
@@ -41,13 +43,13 @@ export class Search {
     return list[this.#below(list.length)] as T;
   }
 
-  #varied({ positional, named }: Recipe, names: string[]): Recipe {
-    if (names.length > 0 && this.#below(4) === 0)
-      return { positional, named: { ...named, [this.pick(names)]: this.pick(VALUES) } };
-    return {
-      positional: Object.assign([...positional], { [this.#below(positional.length + 1)]: this.pick(VALUES) }),
-      named,
-    };
+  /** Changes the argument that was blamed, if any. Until a call is accepted, it keeps to likely values. */
+  #varied({ positional, named, blamed }: Recipe, names: string[], likely: boolean): Recipe {
+    const value = this.pick(likely && this.#below(4) > 0 ? LIKELY : VALUES);
+    const name = blamed ?? (likely || this.#below(3) > 0 ? undefined : this.pick(names));
+    const at = name ? names.indexOf(name) : this.#below(Math.min(positional.length + 1, names.length || 4));
+    if (name && (at < 0 || at > positional.length)) return { positional, named: { ...named, [name]: value } };
+    return { positional: Object.assign([...positional], { [at]: value }), named };
   }
 
   /** Calls `callable` many times, beginning with the arguments in `start`, and gives ways to repeat the calls that it accepted. */
@@ -61,13 +63,15 @@ export class Search {
     const [answers, accepted] = [new Set<string>(), [] as Recipe[]];
     let names: string[] = [];
     // It tries harder until some call is accepted.
-    for (let round = 0; round < this.rounds * (accepted.length > 0 ? 1 : 10); round++, this.calls++) {
+    for (let round = 0; round < this.rounds * (accepted.length > 0 ? 1 : 15); round++, this.calls++) {
       const parent = this.pick(
-        accepted.length > 0 && round % 3 > 0 ? accepted : kept.slice(round % 2 ? 0 : -3),
+        accepted.length > 0 && round % 3 > 0 ? accepted : kept.slice(round % 4 ? -2 : 0),
       );
       const recipe =
         openings[round] ??
-        (round === openings.length ? { positional: start, named: {} } : this.#varied(parent, names));
+        (round === openings.length
+          ? { positional: start, named: {} }
+          : this.#varied(parent, names, accepted.length === 0));
       const args = argumentsOf(recipe);
       try {
         const result = await callable(...args);
@@ -85,7 +89,8 @@ export class Search {
         const listed = error.message.match(/the parameters are (.*)/)?.[1];
         if (listed) names = listed.split(', ');
         const answer = error.message.replace(/, not .*|\[.*?]|".*?"|[\d-]+/g, '');
-        if (!listed && !answers.has(answer)) kept.push(recipe);
+        const blamed = names.find((name) => new RegExp(`: ${name} (must be|is missing)`).test(error.message));
+        if (!listed && !answers.has(answer)) kept.push({ ...recipe, blamed });
         answers.add(answer);
       }
     }

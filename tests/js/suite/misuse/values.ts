@@ -115,9 +115,12 @@ const OBJECTS: Make[] = [
   () => [new optim.lrScheduler.ConstantLR(optimizer())],
 ];
 
+/** What most parameters take. */
+export const LIKELY: Make[] = [...PLAUSIBLE, ...constants([0, 1, 1, 2, 2, [2], [2, 2]]), optimizer];
+
 export const VALUES: Make[] = [
   ...TENSORS,
-  ...PLAUSIBLE,
+  ...LIKELY,
   ...constants([...SIZES, ...SIZES, ...SIZES, ...ODD_NUMBERS, 1n, -(2n ** 70n), { re: 1, im: -1 }]),
   ...constants([
     undefined,
