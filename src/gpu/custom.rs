@@ -123,9 +123,7 @@ impl Gpu {
             // Its loops are unknown.
             work: workgroups
                 .iter()
-                .map(|&count| count as u64)
-                .product::<u64>()
-                .saturating_mul(1 << 16)
+                .fold(1 << 16, |work: u64, &count| work.saturating_mul(count as u64))
                 .min(self.work_limit),
         };
         let doubts = self.spread_doubts(&pages, &|index| index + 1 == pages.len());

@@ -125,10 +125,22 @@ fn four_dimensional(x: &Tensor, outer: &[usize]) -> Result<Tensor> {
     whole.reshaped(&[&[whole.numel() / last.iter().product::<usize>()], last].concat())
 }
 
+/// A GPU's kernel is for float32. It gives all of a row's keys to one workgroup, and binds whole heads.
+fn suits_kernel(inputs: &[Tensor]) -> bool {
+    const MOST_GPU_KEYS: usize = 1 << 16;
+    let Ok(gpu) = inputs[0].device().gpu_lane(OP) else { return true };
+    let [query, key, value] = [0, 1, 2].map(|side| inputs[side].shape());
+    let together = if key[1] == value[1] { query[1] / key[1] } else { query[1] };
+    let head = inputs.iter().fold(query[2] * value[3], |most, x| most.max(x.shape()[2] * x.shape()[3]));
+    inputs[0].dtype() == DType::Float32
+        && key[2] <= MOST_GPU_KEYS
+        && 4 * together as u64 * head as u64 <= gpu.info.max_buffer_bytes
+}
+
 /// `inputs` are the query, key, value and perhaps a mask, each of four dimensions.
 fn attend(mut inputs: Vec<Tensor>, banded: Banded) -> Result<Tensor> {
     let (query, tracked) = (inputs[0].clone(), is_grad_enabled() && inputs.iter().any(Tensor::requires_grad));
-    let fused = banded.dropout == 0.0 && (query.dtype() == DType::Float32 || !query.device().is_gpu());
+    let fused = banded.dropout == 0.0 && suits_kernel(&inputs);
     if fused && !tracked {
         return kernel(&inputs, &banded);
     }

@@ -183,6 +183,8 @@ fn layers() -> Result<()> {
         cases,
     )?;
 
+    compare(&plain(DType::Float32, &[&[1, 3, 2, 5], &[1, 1, 50, 5], &[1, 1, 50, 4], &[3, 50]]), 1e-5, cases)?;
+
     let cases: Cases = table!(|t| {
         let (words, scales) = F::quantize_weight(&t[1].to_device(&Device::cpu())?, 8)?;
         F::quantized_linear(&t[0], &words.to_device(t[0].device())?, &scales.to_device(t[0].device())?, None)
