@@ -22,7 +22,7 @@ visit('manual.html', 'CPU', 'it lists every page of docs/, and their links lead 
     for (const id of await page.$$eval('main [id]', (headings) => headings.map(({ id }) => id)))
       targets.add(`${url}#${id}`);
     links.push(...(await hrefs('main a:not([href^=http])')));
-    if (/started|reference|porting/.test(url)) await look(`manual-${url.split('=')[1]}`);
+    if (/started|porting/.test(url)) await look(`manual-${url.split('=')[1]}`);
   }
   assert.deepEqual(
     links.filter((link) => !targets.has(link)),

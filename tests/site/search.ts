@@ -60,9 +60,9 @@ visit('search.html', 'CPU', 'it says why the model did not come', async (visit) 
 });
 
 visit('search.html', 'GPU', 'it finds by meaning', async ({ page, status, press }) => {
-  await page.fill('#text', 'Taxes are due. A kitten purrs.');
+  await page.fill('#text', 'Taxes\nKitten');
   await page.fill('#query', 'cat');
   await press('Search');
   await status(/Searched 2 sentences/);
-  assert.equal(await page.innerText(BEST), 'A kitten purrs.');
+  assert.equal(await page.innerText(BEST), 'Kitten');
 });

@@ -114,6 +114,7 @@ async function run(path: string, lane: Lane, body: Body): Promise<void> {
     await page.goto(origin + path);
     if (!path.startsWith('manual')) {
       await page.locator('#lanes:enabled, #status[data-state=failed]').waitFor();
+      assert.doesNotMatch(await page.innerText('#status'), /could not/);
       assert.match(await page.innerText('#lane-detail'), lane === 'GPU' ? /^WebGPU/ : /^WebAssembly/);
       if (lane === 'CPU') assert.match(await page.innerText('#lane-note'), /^No GPU: \w+/);
       assert.equal(await page.getByRole('radio', { name: 'GPU' }).isEnabled(), lane === 'GPU');
