@@ -6,6 +6,8 @@ use tenrec::{DType, Device, Result, Tensor};
 use super::limited;
 use crate::support::table;
 
+type Case = (&'static str, fn(&Tensor) -> Result<Tensor>);
+
 const SHAPE: [usize; 2] = [15_001, 10_007];
 
 #[test]
@@ -18,7 +20,7 @@ fn long_600_mb_gives_the_answers_of_the_cpu() -> Result<()> {
     fn picks(x: &Tensor) -> Result<Tensor> {
         (Tensor::arange(0, 4000, 1, x.device())? * 7919)?.remainder(SHAPE[1] as i64)? + 4990
     }
-    let cases: &[(&str, fn(&Tensor) -> Result<Tensor>)] = table!(
+    let cases: &[Case] = table!(
         |x| Ok(x.clone()),
         x.t()?.contiguous(),
         x.get(("::-3", "1::2")),
