@@ -53,7 +53,7 @@ export const creation = {
     const vast = Array(9999).fill(Array(9999).fill(Array(9999).fill([])));
     throws(() => tensor(vast), 'limit');
     throws(() => zeros(vast), 'limit');
-    for (const shape of [[2 ** 30], [2 ** 30, 0]])
+    for (const shape of [[2 ** 27], [2 ** 30, 0]])
       await rejects(zeros(shape).toArray(), 'limit', /^toArray: .*data\(\)/);
   },
 

@@ -17,8 +17,8 @@ import { indexing } from './indexing.js';
 import { kernels } from './kernels.js';
 import { lifetime } from './lifetime.js';
 import { linalg } from './linalg.js';
-import { longMemory, memory } from './memory.js';
-import { gpuMisuse, longMisuse, misuse } from './misuse/index.js';
+import { cpuMemory, longMemory, memory } from './memory.js';
+import { longMisuse, misuse } from './misuse/index.js';
 import { nn } from './nn.js';
 import { numerics } from './numerics.js';
 import { optim } from './optim.js';
@@ -51,8 +51,8 @@ const EVERYWHERE = {
   platform,
 };
 const GROUPS = {
-  cpu: { ...EVERYWHERE, misuse, exhaustion },
-  gpu: { ...EVERYWHERE, twoDevices, fusion, gpuMisuse },
+  cpu: { ...EVERYWHERE, cpuMemory, misuse, exhaustion },
+  gpu: { ...EVERYWHERE, twoDevices, fusion },
 };
 
 /** What `npm run test:long` runs in their place. */
@@ -71,7 +71,7 @@ export function casesFor(device, long) {
       group,
       name,
       long,
-      fresh: long || [memory, misuse, exhaustion].includes(bodies),
+      fresh: long || [memory, cpuMemory, misuse, exhaustion].includes(bodies),
     })),
   );
 }

@@ -31,6 +31,11 @@ async function trainInScopes(steps: number) {
   return { peaks };
 }
 
+/** On a software GPU, compiling its shaders would take too long for a quick test. */
+export const cpuMemory = {
+  'training in scopes stays flat': () => trainInScopes(400),
+};
+
 export const longMemory = {
   '20,000 training steps in scopes stay flat': () => trainInScopes(20_000),
 
@@ -42,8 +47,6 @@ export const longMemory = {
 };
 
 export const memory = {
-  'training in scopes stays flat': () => trainInScopes(400),
-
   async 'stats follow a tensor into the cache and out of it'() {
     const x = tensor(new Float32Array(MB));
     const y = x.add(1);

@@ -12,6 +12,7 @@ import {
   toImageData,
   toMessage,
 } from 'tenrec';
+import { gpuMisuse } from './misuse/index.js';
 import { holds, range, rejects, same, throws } from './support.js';
 
 const [WIDTH, HEIGHT] = [67, 3];
@@ -67,6 +68,8 @@ const kernel = (code, options) =>
 
 /** These need a page with WebGPU. */
 export const page = {
+  ...gpuMisuse,
+
   async 'every kind of picture loads on both devices'() {
     const image = Object.assign(new Image(5, 5), {
       src: URL.createObjectURL(await flatCanvas().convertToBlob()),
