@@ -13,6 +13,8 @@ use crate::cpu::{Buffer, parallel};
 
 /// Images with fewer places than this share a product.
 const FEW_PLACES: usize = 48;
+/// The most columns whose addresses are listed at once, which keeps the list too small to run out of memory.
+const MOST_COLUMNS: usize = 4096;
 
 /// Addresses that come in blocks: those of one plane, and then of each further plane.
 #[derive(Clone, Copy)]
@@ -49,6 +51,12 @@ fn are_adjacent(offsets: &[usize], count: usize) -> bool {
 
 impl<T: Float> Panels<T> for Patches<'_, T> {
     fn pack(&self, rows: Range<usize>, columns: Range<usize>, width: usize, panels: &mut [T]) {
+        if columns.len() > MOST_COLUMNS {
+            let half = (columns.len() / 2).next_multiple_of(width);
+            let (left, right) = panels.split_at_mut(half * rows.len());
+            self.pack(rows.clone(), columns.start..columns.start + half, width, left);
+            return self.pack(rows, columns.start + half..columns.end, width, right);
+        }
         let (rows, columns) = (self.rows.of(rows), self.columns.of(columns));
         let furthest = |offsets: &[usize]| offsets.iter().copied().max().unwrap_or(0);
         assert!(furthest(&rows) + furthest(&columns) < self.frames.len());

@@ -1,4 +1,6 @@
 //! No arguments make the library panic, whether in the call, in the read or in the backward pass.
+//!
+//! `TENREC_CALLS=pool` keeps to the calls whose text has that word.
 
 mod any;
 mod calls;
@@ -33,7 +35,8 @@ fn use_result(result: Tensor) -> Result<()> {
 fn misuse(rounds: u64) -> Result<()> {
     alone(|| {
         let (mut panics, mut never_accepted) = (Vec::new(), Vec::new());
-        for &(name, call) in calls::CALLS {
+        let wanted = std::env::var("TENREC_CALLS").unwrap_or_default();
+        for &(name, call) in calls::CALLS.iter().filter(|(name, _)| name.contains(&wanted)) {
             let attempt = |seed| {
                 any::start(seed);
                 call()?.into_iter().try_for_each(use_result)
