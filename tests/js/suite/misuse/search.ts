@@ -88,7 +88,7 @@ export class Search {
         }
         const listed = error.message.match(/the parameters are (.*)/)?.[1];
         if (listed) names = listed.split(', ');
-        const answer = error.message.replace(/, not .*|\[.*?]|".*?"|[\d-]+/g, '');
+        const answer = error.message.replace(/, not .*|\[.*?]|".*?"|-?\b\d+/g, '');
         const blamed = names.find((name) => new RegExp(`: ${name} (must be|is missing)`).test(error.message));
         if (!listed && !answers.has(answer)) kept.push({ ...recipe, blamed });
         answers.add(answer);
