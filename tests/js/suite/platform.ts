@@ -35,7 +35,7 @@ export const platform = {
       ],
       'int64',
     );
-    throws(() => fromMessage(message), 'shape', /^fromMessage/);
+    throws(() => fromMessage(message), 'argument', /^fromMessage: .*detached/);
   },
 
   async 'pixels become a tensor and come back'() {
