@@ -157,6 +157,15 @@ export function operation(
   };
 }
 
+/** An elementwise operation, and its form that ends in an underscore. */
+export function inPlace(op: Operation): [Operation, Operation] {
+  const name = `${op.name}_`;
+  return [
+    op,
+    { ...op, name, gives: 'in place', overloads: op.overloads?.map((form) => inPlace(form)[1]) ?? null },
+  ];
+}
+
 /** An operation as a function. The generated code gives it its type. */
 export function asFunction<T>(op: Operation): T {
   return ((...args: unknown[]) => invoke(op, undefined, args)) as T;

@@ -37,6 +37,9 @@ const FREEING = '. A loop that never awaits frees nothing by itself: use scope()
 
 /** A `TensorError` for a failure from Rust, in the name of `op` if one is given. Anything else stays as it is. */
 export function translate(thrown: unknown, op?: string): unknown {
+  // A panic is a bare trap, since its messages are not worth their download.
+  if (thrown instanceof WebAssembly.RuntimeError)
+    return new Error(`${op ?? 'read'}: this is a bug in tenrec: ${thrown.message}`, { cause: thrown });
   const failure = thrown as { tenrecCode?: ErrorCode; op: string; cause: string } | undefined;
   if (!failure?.tenrecCode) return thrown;
   const advice = failure.tenrecCode === 'out-of-memory' ? FREEING : '';

@@ -1,19 +1,17 @@
-import { markLoaded } from './call.js';
 import { whyNoWebGpu, withWebGpu } from './dawn.js';
-import { environment, mendDenoOffsets } from './deno.js';
+import { environment } from './deno.js';
 import { renamed, TensorError } from './error.js';
-import { deviceInfo as describe, manualSeed } from './generated/functions.js';
+import { deviceInfo as describe } from './generated/functions.js';
 import * as internal from './generated/internal.js';
-import instantiate from './generated/wasm.js';
-import { randomSeed } from './generator.js';
-import { fileSystem, isPath, nodePath } from './io/paths.js';
+import { type Loaded, load } from './load.js';
 import { checkOptions } from './signature.js';
+import { useThreads } from './threads.js';
 import type { Device, DeviceInfo } from './types.js';
 
 export interface InitOptions {
   /** `auto`, the default, takes a real GPU if there is one. `gpu` also accepts a software one, and rejects if there is none. */
   device?: 'auto' | 'gpu' | 'cpu';
-  /** The most threads that the CPU lane may use. It uses one. */
+  /** The most threads that the CPU lane may use: by default one for each core, up to 8. A page needs cross-origin isolation for more than one. */
   threads?: number;
   /** Where to fetch `tenrec.wasm` or `tenrec-relaxed.wasm` from, in place of the package's own folder. */
   wasmUrl?: string | URL;
@@ -21,62 +19,9 @@ export interface InitOptions {
   limits?: 'adapter' | 'default';
 }
 
-/** A module whose one function is `i8x16.relaxed_swizzle` of two splats. */
-const RELAXED_SIMD_PROBE = Uint8Array.of(
-  ...[0, 97, 115, 109, 1, 0, 0, 0, 1, 5, 1, 96, 0, 1, 123, 3, 2, 1, 0],
-  ...[10, 15, 1, 13, 0, 65, 1, 253, 15, 65, 2, 253, 15, 253, 128, 2, 11],
-);
-
-/** A server's bundle may leave the file behind, or give its address on the site. The installed package still has it. */
-function onDisk(path: string, file: string): string {
-  if (process.getBuiltinModule('node:fs').existsSync(path)) return path;
-  try {
-    return process
-      .getBuiltinModule('node:module')
-      .createRequire(import.meta.url)
-      .resolve(`tenrec/${file}`);
-  } catch {
-    return path;
-  }
-}
-
-/** Bundlers only find the files through these literal forms. */
-function ownUrl(): string {
-  const relaxed = WebAssembly.validate(RELAXED_SIMD_PROBE);
-  const { href } = relaxed
-    ? new URL('./tenrec-relaxed.wasm', import.meta.url)
-    : new URL('./tenrec.wasm', import.meta.url);
-  if (isPath(href)) return onDisk(nodePath(href), relaxed ? 'tenrec-relaxed.wasm' : 'tenrec.wasm');
-  // Before version 8, Vite's dev server moves this script to its cache, and leaves the wasm behind.
-  return href.replace(/\/node_modules\/\.vite\/deps\/(?=tenrec[\w-]*\.wasm)/, '/node_modules/tenrec/pkg/');
-}
-
-async function download(url: string | URL): Promise<BufferSource | Response> {
-  const files = fileSystem();
-  if (files && isPath(url)) return files.readFile(nodePath(url));
-  const response = await fetch(url);
-  if (!response.ok) throw new Error(`the server answered ${response.status}`);
-  const type = response.headers.get('content-type');
-  if (type?.includes('html')) throw new Error('the server answered with an HTML page');
-  // Only with exactly this type can it be compiled as it arrives.
-  return type === 'application/wasm' ? response : response.arrayBuffer();
-}
-
-let loading: Promise<void> | undefined;
+let loading: Promise<Loaded> | undefined;
 /** How to get a GPU, if the last `init` looked for one in a Node that has no WebGPU. */
 let advice: string | undefined;
-
-async function load(url: string | URL): Promise<void> {
-  try {
-    await instantiate({ module_or_path: await download(url) });
-  } catch (cause) {
-    loading = undefined;
-    throw new TensorError('init', 'init', `could not load ${url}: ${(cause as Error).message}`, { cause });
-  }
-  mendDenoOffsets();
-  markLoaded();
-  manualSeed(randomSeed());
-}
 
 /** Loads the library and chooses the default device. Calling it again chooses again, and keeps all tensors. */
 export async function init(options?: InitOptions): Promise<void> {
@@ -90,8 +35,11 @@ export async function init(options?: InitOptions): Promise<void> {
     throw new TensorError('argument', 'init', 'threads must be a positive integer');
   if (!['adapter', 'default'].includes(limits ?? 'adapter'))
     throw new TensorError('argument', 'init', 'limits must be "adapter" or "default"');
-  loading ??= load(wasmUrl ?? ownUrl());
-  await loading;
+  loading ??= load(wasmUrl ?? undefined).catch((error) => {
+    loading = undefined;
+    throw error;
+  });
+  await useThreads(threads ?? undefined, loading);
   const automatic = environment('TENREC_DEVICE') || 'auto';
   const wanted = (device ?? 'auto') === 'auto' ? automatic : (device as string);
   const open = () =>

@@ -1,6 +1,6 @@
 //! Counters and size classes that both lanes' buffer pools share.
 
-use std::collections::BTreeMap;
+use std::collections::VecDeque;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 /// What a device has done so far, and the memory that it holds now.
@@ -61,8 +61,8 @@ pub(crate) fn size_class(bytes: usize) -> usize {
 
 /// Idle buffers by size class. Past its budget, it gives up those that have been idle longest.
 pub(crate) struct Pool<B> {
-    idle: BTreeMap<(usize, u64), B>,
-    by_age: BTreeMap<u64, usize>,
+    /// By rising class, of which there are under 200, and in each by the time that they were put.
+    idle: Vec<(usize, VecDeque<(u64, B)>)>,
     clock: u64,
     bytes: usize,
 }
@@ -72,7 +72,7 @@ impl<B> Pool<B> {
     const BUDGET: usize = 256 << 20;
 
     pub const fn new() -> Self {
-        Self { idle: BTreeMap::new(), by_age: BTreeMap::new(), clock: 0, bytes: 0 }
+        Self { idle: Vec::new(), clock: 0, bytes: 0 }
     }
 
     pub fn bytes(&self) -> usize {
@@ -86,13 +86,20 @@ impl<B> Pool<B> {
 
     /// The most recently used buffer of `class` among those put before `time`.
     pub fn take(&mut self, class: usize, time: u64) -> Option<B> {
-        let (&(_, age), _) = self.idle.range((class, 0)..(class, time)).next_back()?;
-        self.remove(class, age)
+        let shelf = self.shelf(class).ok()?;
+        self.remove(shelf, self.idle[shelf].1.partition_point(|&(put, _)| put < time).checked_sub(1)?)
+    }
+
+    fn shelf(&self, class: usize) -> Result<usize, usize> {
+        self.idle.binary_search_by_key(&class, |&(class, _)| class)
     }
 
     pub fn put(&mut self, class: usize, buffer: B) {
-        self.idle.insert((class, self.clock), buffer);
-        self.by_age.insert(self.clock, class);
+        let shelf = self.shelf(class).unwrap_or_else(|place| {
+            self.idle.insert(place, (class, VecDeque::new()));
+            place
+        });
+        self.idle[shelf].1.push_back((self.clock, buffer));
         self.clock += 1;
         self.bytes += class;
     }
@@ -106,13 +113,14 @@ impl<B> Pool<B> {
 
     /// Gives up the buffer that has been idle longest.
     pub fn evict(&mut self) -> Option<B> {
-        let (&age, &class) = self.by_age.first_key_value()?;
-        self.remove(class, age)
+        let oldest =
+            self.idle.iter().zip(0..).filter_map(|((_, buffers), shelf)| Some((buffers.front()?.0, shelf)));
+        self.remove(oldest.min()?.1, 0)
     }
 
-    fn remove(&mut self, class: usize, age: u64) -> Option<B> {
-        self.by_age.remove(&age);
-        self.bytes -= class;
-        self.idle.remove(&(class, age))
+    fn remove(&mut self, shelf: usize, place: usize) -> Option<B> {
+        let (class, buffers) = &mut self.idle[shelf];
+        self.bytes -= *class;
+        buffers.remove(place).map(|(_, buffer)| buffer)
     }
 }

@@ -82,9 +82,9 @@ function rustDocs(): Map<string, string> {
   return docs;
 }
 
-export async function readTable(glue: string, wasm: string): Promise<Entry[]> {
-  const module = await import(pathToFileURL(glue).href);
-  module.initSync({ module: readFileSync(wasm) });
+export async function readTable(folder: string): Promise<Entry[]> {
+  const module = await import(pathToFileURL(join(folder, 'wasm.js')).href);
+  module.initSync({ module: readFileSync(join(folder, 'wasm_bg.wasm')) });
   const docs = rustDocs();
   let section = '';
   return (module.describe() as Described[]).map((described, index) => {

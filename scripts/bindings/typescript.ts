@@ -6,7 +6,7 @@ import { byName, type Entry, isFunction, isMethod, type Param } from './table.js
 type Group = [Entry, ...Entry[]];
 
 export const HEADER = `// Generated from src/js/table/. Do not edit.
-import { asFunction, asMethod, operation } from '../call.js';
+import { asFunction, asMethod, inPlace, operation } from '../call.js';
 import type { Generator } from '../generator.js';
 import type { Optimizer } from '../optimizer.js';
 import type { Tensor } from '../tensor.js';
@@ -71,15 +71,13 @@ function signatures(group: Group, prefix: string, skip: number, returns?: string
 }
 
 /** The expression for an operation, with its overloads. */
-export function operation([entry, ...overloads]: Group, name: string, inPlace = false): string {
+export function operation([entry, ...overloads]: Group, name: string): string {
   const kinds: Record<string, string> = {
     Tensor: 'tensor',
     this: 'this',
     'Promise<this>': 'promise of this',
   };
-  const gives = inPlace
-    ? 'in place'
-    : (kinds[entry.returns] ?? (entry.returns.startsWith('Promise') ? 'promise' : 'value'));
+  const gives = kinds[entry.returns] ?? (entry.returns.startsWith('Promise') ? 'promise' : 'value');
   const need = (param: Param) => {
     if (param.type === 'null') return '0';
     if (isOptional(param)) return 'O';
@@ -97,7 +95,12 @@ export function operation([entry, ...overloads]: Group, name: string, inPlace = 
 
 const namesOf = ([entry]: Group) => [entry.name, ...(entry.alias ? [camelCase(entry.alias)] : [])];
 
-function functions(entries: Entry[]): string {
+/** A function that is also a method shares its operation, which keeps the download small. */
+function functions(entries: Entry[], shared: Group[]): string {
+  const source = (group: Group, name: string) =>
+    shared.some((other) => other.length === group.length && other[0] === group[0])
+      ? `ofMethod('${name}')`
+      : `asFunction(${operation(group, name)})`;
   const exported = (group: Group, name: string) => {
     const [entry] = group;
     if (entry.class) {
@@ -108,11 +111,11 @@ const new${name} = /* @__PURE__ */ asFunction<(...args: unknown[]) => Resource>(
 export class ${name} extends ${name}Base {\n${constructors.join('')}  constructor(...args: unknown[]) { super(new${name}(...args)); }\n}\n`;
     }
     return `/** ${entry.doc} */
-const ${identifier(name)}: {\n${signatures(group, '', 0)}} = /* @__PURE__ */ asFunction(${operation(group, name)});
+const ${identifier(name)}: {\n${signatures(group, '', 0)}} = /* @__PURE__ */ ${source(group, name)};
 export { ${identifier(name)} as ${name} };\n`;
   };
   return (
-    HEADER +
+    `${HEADER}import { ofMethod } from './methods.js';\n` +
     byName(entries)
       .flatMap((group) => namesOf(group).map((name) => exported(group, name)))
       .join('')
@@ -132,13 +135,17 @@ function methods(entries: Entry[]): string {
     }
     for (const name of namesOf(group)) {
       types += signatures(group, name, 1);
-      values += `  ${name}: asMethod(${operation(group, name)}),\n`;
+      const own = operation(group, name);
+      values += entry.in_place ? `  ...inPlace(${own}),\n` : `  ${own},\n`;
       if (!entry.in_place) continue;
       types += signatures([{ ...entry, doc: `\`${name}\` in place.` }], `${name}_`, 1, 'this');
-      values += `  ${name}_: asMethod(${operation(group, `${name}_`, true)}),\n`;
     }
   }
-  return `${HEADER}export interface Methods {\n${types}}\nexport const methods = {\n${values}};\nexport const accessors = {\n${accessors}};\n`;
+  return `${HEADER}export interface Methods {\n${types}}
+const operations = new Map([\n${values}].map((op) => [op.name, op]));
+export const ofMethod = <T>(name: string) => asFunction<T>(operations.get(name)!);
+export const methods = Object.fromEntries([...operations].map(([name, op]) => [name, asMethod(op)])) as Record<keyof Methods, ReturnType<typeof asMethod>>;
+export const accessors = {\n${accessors}};\n`;
 }
 
 /** The generated modules, by file name. */
@@ -146,8 +153,16 @@ export function typescript(entries: Entry[]): Map<string, string> {
   const homes = (entry: Entry) =>
     [entry.internal ? 'internal' : (entry.namespace ?? 'functions'), entry.also ?? []].flat();
   const exported = entries.filter(isFunction);
+  const shared = byName(entries.filter(isMethod));
   const modules = [...new Set(exported.flatMap(homes))].map(
-    (home) => [`${home}.ts`, functions(exported.filter((entry) => homes(entry).includes(home)))] as const,
+    (home) =>
+      [
+        `${home}.ts`,
+        functions(
+          exported.filter((entry) => homes(entry).includes(home)),
+          shared,
+        ),
+      ] as const,
   );
   return new Map([...modules, ['methods.ts', methods(entries)]]);
 }

@@ -2,6 +2,7 @@ import { spawn, spawnSync } from 'node:child_process';
 import { once } from 'node:events';
 import { existsSync } from 'node:fs';
 import { delimiter, join, resolve } from 'node:path';
+import { createInterface } from 'node:readline';
 import { fileURLToPath } from 'node:url';
 
 export type Env = Record<string, string>;
@@ -30,9 +31,15 @@ export function run(command: string, args: readonly string[], options: Options =
   check([command, ...args], status, error?.message ?? signal);
 }
 
-/** Like `run`, for a command that others can run beside. */
-export async function start(command: string, args: readonly string[], options: Options = {}): Promise<void> {
-  const [status, signal] = await once(spawn(command, args, onTerminal(options)), 'exit');
+/** Like `run`, for a command that others can run beside. Lines of its errors that are `noise` are left out. */
+export async function start(
+  command: string,
+  args: readonly string[],
+  options: Options & { noise?: RegExp } = {},
+): Promise<void> {
+  const child = spawn(command, args, { ...onTerminal(options), stdio: ['inherit', 'inherit', 'pipe'] });
+  createInterface(child.stderr).on('line', (line) => options.noise?.test(line) || console.error(line));
+  const [status, signal] = await once(child, 'close');
   check([command, ...args], status, signal);
 }
 

@@ -5,6 +5,8 @@ import { type Env, output, root, run, searchFirst, toolsFolder } from './process
 
 const TARGET = 'wasm32-unknown-unknown';
 const CONDA_RUST = '1.96';
+/** The unstable flags of the wasm build are known to work from Rust 1.95 on. */
+const OLDEST_MINOR = 95;
 const CARGO_FUZZ = '0.13.2';
 
 /** The threaded build recompiles the standard library, so it needs the source as well as the target. */
@@ -27,9 +29,10 @@ function addWasmWithRustup(): boolean {
 
 /** The environment under which `cargo` and `cargo clippy` can target wasm. */
 export function wasmRustEnv(): Env {
-  if (systemRustTargetsWasm()) return {};
+  const isRecent = Number(output('rustc', ['--version'])?.split('.')[1]) >= OLDEST_MINOR;
+  if (isRecent && systemRustTargetsWasm()) return {};
   // A conda toolchain means that rustup failed before, and its failures can be slow.
-  if (!condaStarted('rust') && addWasmWithRustup()) return {};
+  if (isRecent && !condaStarted('rust') && addWasmWithRustup()) return {};
   const packages = ['rust', `rust-std-${TARGET}`, 'rust-src'].map((name) => `${name}=${CONDA_RUST}`);
   return searchFirst('PATH', join(conda('rust', packages), 'bin'));
 }
@@ -51,6 +54,6 @@ function installed(name: string, crate: string, version: string): string {
   const prefix = join(toolsFolder, name);
   const program = join(prefix, 'bin', name);
   if (output(program, ['--version'])?.split(' ')[1] !== version)
-    run('cargo', ['install', `${crate}@${version}`, '--force', '--root', prefix, '--bin', name]);
+    run('cargo', ['install', `${crate}@${version}`, '--debug', '--force', '--root', prefix, '--bin', name]);
   return program;
 }

@@ -3,8 +3,8 @@
 use std::cell::RefCell;
 
 use bytemuck::Pod;
-use parking_lot::Mutex;
 
+use super::parallel::Mutex;
 use super::room::{allocate, keep_headroom};
 use crate::error::{Result, error};
 use crate::memory::{Pool, Stats, Usage, size_class};

@@ -24,7 +24,7 @@ pub(super) fn fill(job: Job, mut outputs: SmallVec<[&mut [u8]; 4]>) -> Result<()
         outputs.into_iter().map(|output| output.chunks_mut(output.len() / len * part)).collect();
     let parts =
         (0..len).step_by(part).map(|start| (start, chunks.iter_mut().flat_map(Iterator::next).collect()));
-    parallel::for_each(parts, |(start, mut outputs): (usize, Vec<_>)| {
+    parallel::for_each(parts, &|(start, mut outputs): (usize, Vec<_>)| {
         job.evaluator()?.fill(start, &mut outputs);
         Ok(())
     })

@@ -38,9 +38,11 @@ use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 pub(crate) use buffer::{Buffer, USAGE, empty_cache};
 pub(crate) use direct::{Direct, apply_directly, arrange};
+#[cfg(all(target_family = "wasm", feature = "js"))]
+pub(crate) use parallel::pool as workers;
 pub(crate) use parallel::threads;
 pub(crate) use reduce::integer_range;
-pub(crate) use room::{allocate, ensure_room, reserve};
+pub(crate) use room::{ensure_room, reserve};
 pub(crate) use simd::instruction_set;
 
 use crate::kernel::{Kernel, Routine};

@@ -27,7 +27,7 @@ fn planes<T: Float>(job: Job, window: &Window, values: &mut [T], indices: Option
     let mut indices = indices.map(|indices| indices.chunks_mut(each * places));
     let parts =
         values.chunks_mut(each * places).map(|values| (values, indices.as_mut().and_then(Iterator::next)));
-    parallel::for_each(parts.zip((0usize..).step_by(each)), |((values, mut indices), first)| {
+    parallel::for_each(parts.zip((0usize..).step_by(each)), &|((values, mut indices), first)| {
         let mut held = frame.blank(1, T::neg_infinity())?;
         let mut scratch = Buffer::for_elements(2 * (places + SLACK), size_of::<T>())?;
         let (best, winners) = scratch.elements_mut::<T>().split_at_mut(places + SLACK);

@@ -21,7 +21,7 @@ fn reserved(bytes: usize) -> Option<Vec<u8>> {
 }
 
 /// What `attempt` allocates, which is about `bytes`, with the caches emptied first if that is what it takes.
-pub(crate) fn allocate<T>(bytes: usize, mut attempt: impl FnMut() -> Option<T>) -> Result<T> {
+pub(super) fn allocate<T>(bytes: usize, mut attempt: impl FnMut() -> Option<T>) -> Result<T> {
     for _ in 0..2 {
         match attempt().filter(|_| reserved(HEADROOM).is_some()) {
             Some(allocated) => return Ok(allocated),

@@ -89,6 +89,10 @@ fn rows<I: Item>(job: Job, len: usize, window: &Range<usize>, output: &mut Buffe
 
 /// Sorts only the items that end in `window`.
 fn select<'a, I: Item>(mut items: &'a mut [I], window: &Range<usize>) -> &'a [I] {
+    if cfg!(tenrec_compact) && (window.end > 16 || window.start > 0) {
+        quicksort(items, window.clone(), 2 * items.len().ilog2() + 4);
+        return &items[window.clone()];
+    }
     if window.len() == 1 {
         return std::slice::from_ref(items.select_nth_unstable(window.start).1);
     }
@@ -116,6 +120,32 @@ fn select<'a, I: Item>(mut items: &'a mut [I], window: &Range<usize>) -> &'a [I]
     }
     items.sort_unstable();
     items
+}
+
+/// Puts the items of `window` in their places. The small build's standard library only has slower ways.
+fn quicksort<I: Item>(items: &mut [I], window: Range<usize>, depth: u32) {
+    if items.len() <= 12 {
+        for next in 1..items.len() {
+            (0..next).rev().for_each(|at| {
+                (items[at], items[at + 1]) = (items[at].min(items[at + 1]), items[at].max(items[at + 1]));
+            });
+        }
+        return;
+    }
+    let Some(depth) = depth.checked_sub(1) else { return items.sort_unstable() };
+    let [a, b, c] = [1, 2, 3].map(|quarter| items[items.len() / 4 * quarter]);
+    // Items hold their positions, so no two are equal, and the median of three leaves neither side empty.
+    let (pivot, mut less) = (a.min(b).max(a.max(b).min(c)), 0);
+    for at in 0..items.len() {
+        items.swap(less, at);
+        less += usize::from(items[less] < pivot);
+    }
+    if window.start < less {
+        quicksort(&mut items[..less], window.clone(), depth);
+    }
+    if window.end > less {
+        quicksort(&mut items[less..], window.start.saturating_sub(less)..window.end - less, depth);
+    }
 }
 
 /// Sorts by one digit at a time from the lowest, skipping those that all keys share.

@@ -227,10 +227,8 @@ pub(super) fn copy_matrix<W: Pod>(source: ArrayView2<W>, target: &mut [W], pitch
                 for band in (0..fast_columns).step_by(16) {
                     for row in (0..fast_rows).step_by(4) {
                         for column in (band..fast_columns.min(band + 16)).step_by(4) {
-                            let tile = std::array::from_fn(|n| at(row, column + n).cast::<[W; 4]>().read());
-                            for (n, line) in transpose(simd, tile).into_iter().enumerate() {
-                                to.add((row + n) * pitch + column).cast::<[W; 4]>().write(line);
-                            }
+                            let lines = std::array::from_fn(|n| to.add((row + n) * pitch + column));
+                            transpose(simd, std::array::from_fn(|n| at(row, column + n)), lines);
                         }
                     }
                 }
@@ -244,13 +242,30 @@ pub(super) fn copy_matrix<W: Pod>(source: ArrayView2<W>, target: &mut [W], pitch
     }
 }
 
+/// Copies four lines of four elements, so that element `j` of line `i` becomes element `i` of line `j`.
+///
+/// # Safety
+/// Each line must hold four elements, and those of `to` must overlap no other.
 #[inline(always)]
-pub(super) fn transpose<S: Simd, W: Pod>(simd: S, tile: [[W; 4]; 4]) -> [[W; 4]; 4] {
-    let Ok([a, b, c, d]) = bytemuck::try_cast::<_, [[u32; 4]; 4]>(tile) else {
-        return std::array::from_fn(|row| std::array::from_fn(|column| tile[column][row]));
-    };
-    let (even_low, even_high) = u32x4::load_array(simd, a).interleave(u32x4::load_array(simd, c));
-    let (odd_low, odd_high) = u32x4::load_array(simd, b).interleave(u32x4::load_array(simd, d));
-    let ((first, second), (third, fourth)) = (even_low.interleave(odd_low), even_high.interleave(odd_high));
-    bytemuck::cast([first.to_array(), second.to_array(), third.to_array(), fourth.to_array()])
+pub(super) unsafe fn transpose<S: Simd, W: Pod>(simd: S, from: [*const W; 4], to: [*mut W; 4]) {
+    // SAFETY: the caller's promise.
+    unsafe {
+        if size_of::<W>() != 4 {
+            let tile = from.map(|line| line.cast::<[W; 4]>().read());
+            for (index, line) in to.into_iter().enumerate() {
+                line.cast::<[W; 4]>().write(tile.map(|line| line[index]));
+            }
+            return;
+        }
+        // Were they read as arrays, the compiler would move each element by itself.
+        let mut lines = [u32x4::splat(simd, 0); 4];
+        for (line, from) in lines.iter_mut().zip(from) {
+            *line = from.cast::<u32x4<S>>().read_unaligned();
+        }
+        let (even, odd) = (lines[0].interleave(lines[2]), lines[1].interleave(lines[3]));
+        let ((first, second), (third, fourth)) = (even.0.interleave(odd.0), even.1.interleave(odd.1));
+        for (to, line) in to.into_iter().zip([first, second, third, fourth]) {
+            to.cast::<u32x4<S>>().write_unaligned(line);
+        }
+    }
 }

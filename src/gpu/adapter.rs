@@ -56,7 +56,8 @@ impl Gpu {
             power_preference: wgpu::PowerPreference::HighPerformance,
             ..Default::default()
         };
-        let adapter = wgpu::Instance::new(descriptor.with_env()).request_adapter(&preference).await;
+        let descriptor = if cfg!(target_family = "wasm") { descriptor } else { descriptor.with_env() };
+        let adapter = wgpu::Instance::new(descriptor).request_adapter(&preference).await;
         let adapter = adapter.map_err(|_| missing())?;
         let about = adapter.get_info();
         let software = about.device_type == wgpu::DeviceType::Cpu;
@@ -79,9 +80,11 @@ impl Gpu {
             opened.map_err(|cause| error!(Device, "gpu", "the adapter gave no device: {cause}"))?;
 
         let watch = Arc::new(Watch::default());
-        let (on_error, on_loss) = (watch.clone(), watch.clone());
+        let on_loss = watch.clone();
         // A page may share the device, and make errors of its own. Natively the default would be to panic.
-        if !cfg!(target_family = "wasm") {
+        #[cfg(not(target_family = "wasm"))]
+        {
+            let on_error = watch.clone();
             device.on_uncaptured_error(Arc::new(move |error: wgpu::Error| on_error.fail(&error.to_string())));
         }
         device.set_device_lost_callback(move |_, _| on_loss.lose());

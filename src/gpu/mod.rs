@@ -19,6 +19,8 @@ use parking_lot::Mutex;
 pub(crate) use buffer::Buffer;
 pub(crate) use custom::Program;
 pub(crate) use readback::Readback;
+#[cfg(all(feature = "js", target_family = "wasm"))]
+pub(crate) use watch::Watch;
 
 use crate::error::Result;
 use crate::memory::{Pool, Stats, Usage};

@@ -58,7 +58,7 @@ impl Wake for Waiters {
 }
 
 #[derive(Default)]
-pub(super) struct Watch {
+pub(crate) struct Watch {
     /// Why the device is of no more use.
     failure: OnceLock<String>,
     questions: Mutex<Questions>,

@@ -103,7 +103,7 @@ fn mismatch(name: &str, expected: fn() -> String, arg: &Arg) -> crate::Error {
         .next()
         .into_iter()
         .map(String::from)
-        .chain(words.map(|word| word[..1].to_uppercase() + &word[1..]));
+        .chain(words.map(|word| word[..1].to_ascii_uppercase() + &word[1..]));
     error!(Argument, "call", "{} must be {}, not {}", name.collect::<String>(), expected(), arg.describe())
 }
 

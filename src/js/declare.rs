@@ -14,7 +14,16 @@ pub(super) struct Param {
     pub default: Option<fn() -> JsValue>,
 }
 
-pub(super) struct Entry {
+/// What the package needs of an entry.
+#[derive(Clone, Copy)]
+pub(super) struct Call {
+    pub name: &'static str,
+    pub run: fn(&[Arg]) -> Result<Output>,
+}
+
+/// What only its build needs.
+#[derive(Clone, Copy)]
+pub(super) struct Description {
     pub name: &'static str,
     pub attributes: &'static [&'static str],
     pub positional: &'static [Param],
@@ -22,7 +31,6 @@ pub(super) struct Entry {
     pub returns: fn() -> String,
     /// The Rust that it runs, which tells the build whose documentation to use.
     pub source: &'static str,
-    pub run: fn(&[Arg]) -> Result<Output>,
 }
 
 /// The TypeScript type of what an entry's body gives.
@@ -30,7 +38,9 @@ pub(super) const fn returns<T: IntoJs>(_: fn(&[Arg]) -> Result<T>) -> fn() -> St
     T::typescript
 }
 
-impl Entry {
+pub(super) type Entry = (Call, Description);
+
+impl Description {
     pub fn describe(&self) -> JsValue {
         let params = |params: &[Param]| -> JsValue {
             let describe = |Param { name, typescript, default }: &Param| {
@@ -65,7 +75,7 @@ macro_rules! entries {
             $(; $($key:ident: $key_type:ty $([$($key_options:tt)*])? $(= $key_default:expr)?),*)?
         ) => $body:expr;
     )*) => {
-        pub(super) static ENTRIES: &[$crate::js::declare::Entry] = &[$(
+        pub(super) const ENTRIES: &[$crate::js::declare::Entry] = &[$(
             $crate::js::declare::entries!(
                 @entry $name [$(stringify!($($attribute)*)),*] $body;
                 [$($param: $type, [$($($options)*)? $(= $default)?];)*]
@@ -74,18 +84,20 @@ macro_rules! entries {
         ),*];
     };
     (@entry $name:ident $attributes:tt $body:expr; [$($positional:tt)*] [$($keyword:tt)*]) => {
-        $crate::js::declare::Entry {
+        ($crate::js::declare::Call {
+            name: stringify!($name),
+            run: |args| {
+                let result: $crate::Result<_> = $crate::js::declare::entries!(@run args $body; $($positional)* $($keyword)*);
+                result.map($crate::js::output::IntoJs::into_output)
+            },
+        }, $crate::js::declare::Description {
             name: stringify!($name),
             attributes: &$attributes,
             positional: $crate::js::declare::entries!(@params $($positional)*),
             keyword: $crate::js::declare::entries!(@params $($keyword)*),
             returns: $crate::js::declare::returns(|args| $crate::js::declare::entries!(@run args $body; $($positional)* $($keyword)*)),
             source: stringify!($body),
-            run: |args| {
-                let result: $crate::Result<_> = $crate::js::declare::entries!(@run args $body; $($positional)* $($keyword)*);
-                result.map($crate::js::output::IntoJs::into_output)
-            },
-        }
+        })
     };
     (@params $($param:ident: $type:ty, $default:tt;)*) => {
         &[$($crate::js::declare::Param {

@@ -3,13 +3,16 @@
 //! JavaScript pushes a call's arguments one by one, and then names an entry of the [`table`]. That keeps
 //! arguments borrowed, where wasm-bindgen would consume them, and lets every failure be a `TensorError`.
 
+mod allocator;
 mod args;
 mod declare;
 mod host;
 mod output;
+mod promise;
 mod runtime;
 mod stack;
 mod table;
+mod threads;
 
 use std::any::Any;
 use std::cell::Cell;
@@ -58,7 +61,7 @@ pub fn take_failure() -> JsValue {
 fn run(entry: usize) -> Option<Output> {
     let run = |args: &[_]| {
         let before = runtime::handles();
-        let output = (table::entry(entry).run)(args)?;
+        let output = (table::CALLS[entry].run)(args)?;
         // What makes no handle, such as a read, still works when the memory is all but full.
         if matches!(output, Output::Tensor(_)) || runtime::handles() > before {
             check_room()?;
@@ -77,7 +80,7 @@ fn check_room() -> crate::Result<()> {
 /// Runs an elementwise entry, and stores its result in its first argument.
 #[wasm_bindgen(js_name = callInPlace)]
 pub fn call_in_place(entry: usize) {
-    let entry = table::entry(entry);
+    let entry = &table::CALLS[entry];
     let updated = stack::with_args(|args| {
         check_room()?;
         args::required::<&Tensor>(args, 0, "input")?
@@ -89,7 +92,8 @@ pub fn call_in_place(entry: usize) {
 }
 
 /// The table, from which the build writes the functions, methods, types and reference.
-#[wasm_bindgen]
+#[cfg_attr(tenrec_table, wasm_bindgen)]
+#[cfg_attr(not(tenrec_table), allow(dead_code))]
 pub fn describe() -> JsValue {
-    table::entries().map(declare::Entry::describe).collect::<js_sys::Array>().into()
+    table::DESCRIPTIONS.iter().map(declare::Description::describe).collect::<js_sys::Array>().into()
 }

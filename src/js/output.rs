@@ -2,11 +2,11 @@
 
 use std::cell::Cell;
 use std::pin::Pin;
-use std::task::{Context, Poll, Waker};
 
-use js_sys::{Array, Object, Promise, Reflect, Uint8Array};
+use js_sys::{Array, Object, Reflect, Uint8Array};
 use wasm_bindgen::JsValue;
 
+use super::promise::promise;
 use super::{Handle, Resource};
 use crate::error::{Error, Result, error};
 use crate::ops::Choice;
@@ -155,15 +155,6 @@ impl<T: IntoJs + 'static> IntoJs for Later<T> {
 
     fn into_js(self) -> JsValue {
         promise(Box::pin(async { self.0.await.map(T::into_js).map_err(failure) })).into()
-    }
-}
-
-/// On the CPU the answer is there at once, and a task for it would cost more than a small operation.
-fn promise(mut future: Pin<Box<dyn Future<Output = Result<JsValue, JsValue>>>>) -> Promise {
-    match future.as_mut().poll(&mut Context::from_waker(Waker::noop())) {
-        Poll::Ready(Ok(value)) => Promise::resolve(&value),
-        Poll::Ready(Err(failure)) => Promise::reject(&failure),
-        Poll::Pending => wasm_bindgen_futures::future_to_promise(future),
     }
 }
 

@@ -15,6 +15,8 @@ thread_local! {
     static HANDLES: Cell<usize> = const { Cell::new(0) };
 }
 
+/// The small build has no messages to pass on.
+#[cfg(not(tenrec_compact))]
 #[wasm_bindgen(start)]
 fn start() {
     std::panic::set_hook(Box::new(|panic| {

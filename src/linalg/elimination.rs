@@ -14,8 +14,8 @@ pub(super) fn team_columns(rows: usize) -> usize {
     }
 }
 
-/// The most columns that go to the lane at once. On the CPU, halving brings in threads, and in wasm a
-/// quicker product than faer's.
+/// The most columns that go to the lane at once. On the CPU, halving brings in threads, and in wasm the
+/// matrix product, which the lane's own methods do without.
 fn leaf(a: &Tensor, rows: usize) -> usize {
     match a.device().is_gpu() {
         true => team_columns(rows),

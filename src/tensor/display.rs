@@ -170,9 +170,7 @@ fn floats(values: &[Scalar], dtype: DType) -> Vec<String> {
     };
     let digits_for = |value: Scalar| {
         let identifies = |&digits: &usize| {
-            write(value.to_f64(), digits)
-                .parse()
-                .is_ok_and(|back| Scalar::Float(back).to_bits(dtype) == value.to_bits(dtype))
+            Scalar::Float(read_back(&write(value.to_f64(), digits))).to_bits(dtype) == value.to_bits(dtype)
         };
         let digits =
             if value.to_f64().is_finite() { (0..PRECISION).find(identifies).unwrap_or(PRECISION) } else { 0 };
@@ -193,7 +191,7 @@ fn floats(values: &[Scalar], dtype: DType) -> Vec<String> {
     let cell = |(value, digits): (&Scalar, usize)| {
         let (text, point) = (write(value.to_f64(), digits), if digits == 0 { "." } else { "" });
         match text.split_once('e') {
-            _ if !value.to_f64().is_finite() => text.to_lowercase(),
+            _ if !value.to_f64().is_finite() => text.to_ascii_lowercase(),
             Some((mantissa, power)) => {
                 format!("{mantissa}{point}{}e{:+03}", "0".repeat(most - digits), power.parse().unwrap_or(0))
             }
@@ -201,4 +199,12 @@ fn floats(values: &[Scalar], dtype: DType) -> Vec<String> {
         }
     };
     values.iter().zip(digits).map(cell).collect()
+}
+
+/// The number that was written as `text`. JavaScript has a parser already, which spares the download of one.
+fn read_back(text: &str) -> f64 {
+    #[cfg(all(feature = "js", target_family = "wasm"))]
+    return js_sys::parse_float(text);
+    #[cfg(not(all(feature = "js", target_family = "wasm")))]
+    text.parse().unwrap_or(f64::NAN)
 }

@@ -6,7 +6,12 @@ pub(crate) mod tape;
 mod view;
 mod write;
 
+// In the npm package tensors stay on one thread, and counting them atomically would slow every operation.
+#[cfg(tenrec_compact)]
+use std::rc::Rc as Shared;
 use std::sync::Arc;
+#[cfg(not(tenrec_compact))]
+use std::sync::Arc as Shared;
 
 use parking_lot::Mutex;
 
@@ -30,10 +35,10 @@ use tape::TapeCell;
 /// # Ok::<(), tenrec::Error>(())
 /// ```
 #[derive(Clone)]
-pub struct Tensor(Arc<Inner>);
+pub struct Tensor(Shared<Inner>);
 
 struct Inner {
-    storage: Arc<Storage>,
+    storage: Shared<Storage>,
     /// The storage's own, unless it reads complex numbers as real ones or the reverse.
     dtype: DType,
     layout: Layout,
@@ -65,9 +70,9 @@ impl Tensor {
             len: value.len,
             cell: Cell(value).into(),
         };
-        Self(Arc::new(Inner {
+        Self(Shared::new(Inner {
             dtype: storage.dtype,
-            storage: Arc::new(storage),
+            storage: Shared::new(storage),
             layout,
             base: None,
             tape: TapeCell::default(),
@@ -112,7 +117,7 @@ impl Tensor {
 
     /// Its identity, which all clones of the handle share.
     pub fn id(&self) -> TensorId {
-        TensorId(Arc::as_ptr(&self.0).addr())
+        TensorId(Shared::as_ptr(&self.0).addr())
     }
 
     /// The size of each dimension.

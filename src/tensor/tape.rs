@@ -87,7 +87,7 @@ pub(crate) struct Node {
 pub(crate) type Gradients = SmallVec<[Option<Tensor>; 1]>;
 /// From the output's gradient and the saved tensors. Broadcasting and casts are undone by the walk. For
 /// a complex output the saved tensors come conjugated, so a holomorphic function's real formula serves.
-type Formula = dyn Fn(&Tensor, &[Tensor]) -> Result<Gradients> + Send + Sync;
+type Formula<T = Gradients> = dyn Fn(&Tensor, &[Tensor]) -> Result<T> + Send + Sync;
 
 /// How a node passes its gradient on to some of its inputs.
 #[derive(Clone)]
@@ -170,6 +170,10 @@ pub(crate) struct Record<'a> {
     rules: Vec<Rule>,
 }
 
+fn first_of<const N: usize>(saved: &[Tensor]) -> [&Tensor; N] {
+    saved.first_chunk().expect("they were saved").each_ref()
+}
+
 impl Record<'_> {
     fn node_of(&self, input: &Tensor) -> Option<Arc<Node>> {
         if self.output.dtype().is_inexact() && is_grad_enabled() { input.node() } else { None }
@@ -183,12 +187,18 @@ impl Record<'_> {
         formula: impl Fn(&Tensor, [&Tensor; N]) -> Result<Tensor> + Send + Sync + 'static,
     ) -> Self {
         if let Some(node) = self.node_of(input) {
-            let formula = move |gradient: &Tensor, saved: &[Tensor]| {
-                Ok(smallvec![Some(formula(gradient, std::array::from_fn(|n| &saved[n]))?)])
-            };
-            self.push(smallvec![Some(node)], &saved, Action::Formula(Arc::new(formula)));
+            let formula = move |gradient: &Tensor, saved: &[Tensor]| formula(gradient, first_of(saved));
+            self.push_one(node, &saved, Box::new(formula));
         }
         self
+    }
+
+    /// The part of `wrt` that is not compiled again for each formula.
+    #[inline(never)]
+    fn push_one(&mut self, input: Arc<Node>, saved: &[&Tensor], formula: Box<Formula<Tensor>>) {
+        let formula =
+            move |gradient: &Tensor, saved: &[Tensor]| Ok(smallvec![Some(formula(gradient, saved)?)]);
+        self.push(smallvec![Some(input)], saved, Action::Formula(Arc::new(formula)));
     }
 
     /// The output's gradient passes to `input` as it is.

@@ -22,7 +22,7 @@ impl Tensor {
 
     fn sharing_storage(&self, dtype: DType, layout: Layout, base: Option<Self>) -> Self {
         let tape = TapeCell::at_version(base.as_ref().map_or(0, |base| base.0.tape.lock().version));
-        Self(Arc::new(Inner { storage: self.0.storage.clone(), dtype, layout, base, tape }))
+        Self(super::Shared::new(Inner { storage: self.0.storage.clone(), dtype, layout, base, tape }))
     }
 
     /// Another layout over the same storage. The caller records its gradient.

@@ -10,7 +10,11 @@ import { checkLosses, newProject } from './project.js';
 import { html, serve } from './serve.js';
 
 const ANSWER = 'cpu 2,4,6; gpu 2,4,6';
-const ENTRIES = ['page', 'with-worker'];
+const ENTRIES = ['page', 'with-worker', 'with-threads'];
+const ISOLATED = {
+  'cross-origin-opener-policy': 'same-origin',
+  'cross-origin-embedder-policy': 'require-corp',
+};
 
 const { folder } = await newProject();
 const at = (...path) => join(folder, ...path);
@@ -27,7 +31,8 @@ for (const file of ['ask.js', 'worker.js', 'node_modules/tenrec'])
 for (const entry of [...ENTRIES, 'with-service-worker'])
   for (const file of [`${entry}.html`, `${entry}.js`]) cpSync(at(file), join(plain, file));
 const PATH = '/node_modules/tenrec/pkg/index.js';
-writeFileSync(join(plain, 'compute.js'), readFileSync(at('compute.js'), 'utf8').replace('tenrec', PATH));
+for (const file of ['compute.js', 'threads.js'])
+  writeFileSync(join(plain, file), readFileSync(at(file), 'utf8').replace('tenrec', PATH));
 
 /** The first lines that a page logs. An error or a warning before then is a failure. */
 async function logged(url, count = 1, beforeLoad = '') {
@@ -50,20 +55,23 @@ async function logged(url, count = 1, beforeLoad = '') {
   });
 }
 
-async function served(context, root, headers) {
+async function served(context, root, headers = (_path) => ISOLATED) {
   const { url, close } = await serve(root, headers);
   context.after(close);
   return url;
 }
 
 async function checkEntries(url, entries = ENTRIES) {
-  for (const entry of entries) assert.deepEqual(await logged(`${url}${entry}.html`), [ANSWER], entry);
+  for (const entry of entries) {
+    const answer = entry === 'with-threads' ? '1,3,2 same' : ANSWER;
+    assert.deepEqual(await logged(`${url}${entry}.html`), [answer], entry);
+  }
 }
 
 test("a module script with an import map runs the README's example", async (context) => {
   const map = `<script type="importmap">${JSON.stringify({ imports: { tenrec: PATH } })}</script>`;
   writeFileSync(at('readme.html'), html('./readme.js', map));
-  checkLosses(await logged(`${await served(context, folder)}readme.html`, 10));
+  checkLosses(await logged(`${await served(context, folder, () => ({}))}readme.html`, 10));
 });
 
 test('a module worker', async (context) => checkEntries(await served(context, plain), ['with-worker']));
@@ -72,13 +80,21 @@ test('a service worker', async (context) =>
   checkEntries(await served(context, plain), ['with-service-worker']));
 
 test("a policy that allows only 'self' and 'wasm-unsafe-eval'", async (context) => {
-  const policy = () => ({ 'content-security-policy': "default-src 'self' 'wasm-unsafe-eval'" });
+  const policy = () => ({ ...ISOLATED, 'content-security-policy': "default-src 'self' 'wasm-unsafe-eval'" });
   await checkEntries(await served(context, plain, policy));
+});
+
+test('a page that is not isolated, or may not start workers, has one thread', async (context) => {
+  const [open, isolated] = [await served(context, plain, () => ({})), await served(context, plain)];
+  assert.deepEqual(await logged(`${open}with-threads.html`), ['1,1,1 same']);
+  const refused =
+    'globalThis.Worker = class { constructor() { throw new DOMException("", "SecurityError"); } }';
+  assert.deepEqual(await logged(`${isolated}with-threads.html`, 1, refused), ['1,1,1 same']);
 });
 
 test('the wasm compiles as it arrives, and still loads if it is served as another type', async (context) => {
   const url = await served(context, plain);
-  assert.deepEqual(await logged(`${url}page.html`, 1, 'delete WebAssembly.instantiate'), [ANSWER]);
+  assert.deepEqual(await logged(`${url}page.html`, 1, 'delete WebAssembly.compile'), [ANSWER]);
   const untyped = (path) => (path.endsWith('.wasm') ? { 'content-type': 'application/octet-stream' } : {});
   await checkEntries(await served(context, plain, untyped), ['page']);
 });
@@ -88,7 +104,7 @@ test("Vite's dev server, which pre-bundles the package", async (context) => {
     root: folder,
     configFile: false,
     logLevel: 'error',
-    server: { port: 0, watch: null },
+    server: { port: 0, watch: null, headers: ISOLATED },
   });
   context.after(() => server.close());
   await checkEntries((await server.listen()).resolvedUrls.local[0]);

@@ -1,5 +1,6 @@
 import assert from 'node:assert/strict';
-import { mkdirSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
+import { mkdirSync, renameSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
+import { availableParallelism } from 'node:os';
 import { join } from 'node:path';
 import { describe, test } from 'node:test';
 import { root, vulkanEnv } from '../../scripts/tools.js';
@@ -49,7 +50,7 @@ test("the README's example runs", async () => {
   checkLosses((await node(['readme.js'])).trim().split('\n'));
 });
 
-test("a server's bundle that leaves the wasm behind finds it in node_modules", async () => {
+test("a server's bundle that leaves the wasm and the worker behind finds them in node_modules", async () => {
   await tool(
     'rolldown',
     join(folder, 'readme.js'),
@@ -57,6 +58,13 @@ test("a server's bundle that leaves the wasm behind finds it in node_modules", a
     `--file=${join(folder, 'server/main.js')}`,
   );
   checkLosses((await node(['server/main.js'])).trim().split('\n'));
+  await tool(
+    'rolldown',
+    join(folder, 'with-threads.js'),
+    '--platform=node',
+    `--file=${join(folder, 'server/main.js')}`,
+  );
+  assert.equal(await node(['server/main.js']), '1,3,2 same\n');
 });
 
 test('CommonJS imports it dynamically', async () => {
@@ -77,6 +85,31 @@ test('importing it, as server rendering does, touches nothing', async () => {
     const { init } = await import('tenrec');
     return [typeof init, ...touched, ...Reflect.ownKeys(globalThis).filter((key) => !before.includes(key))]`;
   assert.deepEqual(await evaluate(body), ['function']);
+});
+
+describe('threads in Node', () => {
+  test('they change no result, and Node exits', async () => {
+    assert.equal(await node(['with-threads.js']), '1,3,2 same\n');
+  });
+
+  test('by default there is one for each core, up to eight', async () => {
+    const body = 'await Promise.all([init(), init()]); return deviceInfo().threads';
+    assert.equal(await started(body), Math.min(availableParallelism(), 8));
+  });
+
+  test('a failed load leaves none behind, and the next one starts them', async () => {
+    const body = `const first = await failure(init({ threads: 2, wasmUrl: 'missing.wasm' }));
+      await init({ threads: 2 });
+      return [first.slice(0, 20), deviceInfo().threads]`;
+    assert.deepEqual(await started(body), ['init init: could not', 2]);
+  });
+
+  test('without their script there is one', async (context) => {
+    const script = join(folder, 'node_modules/tenrec/pkg/worker.js');
+    renameSync(script, `${script}.gone`);
+    context.after(() => renameSync(`${script}.gone`, script));
+    assert.equal(await node(['with-threads.js']), '1,1,1 same\n');
+  });
 });
 
 describe('a GPU in Node', () => {
@@ -143,14 +176,9 @@ describe('a GPU in Node', () => {
   });
 });
 
-test("with a stand-in for Deno, it reads no variable unasked, and copies a pass's offsets", async () => {
+test('with a stand-in for Deno, it reads no variable unasked', async () => {
   const body = `globalThis.Deno = { permissions: { querySync: () => ({ state: 'prompt' }) } };
-    let offsets;
-    globalThis.GPUComputePassEncoder = class {
-      setBindGroup(index, group, array, start, length) { offsets = [...new Uint32Array(array.buffer, 4 * start, length)]; }
-    };
     await init();
-    new GPUComputePassEncoder().setBindGroup(0, null, Uint32Array.of(0, 256, 512).subarray(1), 1, 1);
-    return offsets`;
-  assert.deepEqual(await started(body, { TENREC_DEVICE: 'tpu' }), [512]);
+    return deviceInfo().device`;
+  assert.equal(await started(body, { TENREC_DEVICE: 'tpu' }), 'cpu');
 });

@@ -36,9 +36,11 @@ impl<'a, T> Operands<'a, T> {
 
 pub(super) fn run<T: Float>(task: &Convolution, operands: &[&Buffer], output: &mut [T]) -> Result<()> {
     let operands = Operands { task, filters: operands[0].elements(), images: operands[1].elements() };
+    // In wasm, float64 is too rare here to be worth the download of a method that only saves half the time.
+    let has_winograd = const { !(T::DOUBLE && cfg!(target_family = "wasm")) };
     if direct::suits(task) {
         direct::run(operands, output)
-    } else if winograd::suits(task) && winograd::run(operands, output)? {
+    } else if has_winograd && winograd::suits(task) && winograd::run(operands, output)? {
         Ok(())
     } else {
         patches::run(operands, output)

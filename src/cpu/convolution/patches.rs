@@ -82,8 +82,7 @@ impl<T: Float> Panels<T> for Patches<'_, T> {
                         for (index, (rows, &adjacent)) in rows.chunks(4).zip(&quads).enumerate() {
                             let line = |row: usize| to.add((4 * index + row) * width).cast::<[T; 4]>();
                             if adjacent {
-                                let tile = transpose(simd, from.map(|from| from.add(rows[0]).cast::<[T; 4]>().read()));
-                                (0..4).for_each(|row| line(row).write(tile[row]));
+                                transpose(simd, from.map(|from| from.add(rows[0])), [0, 1, 2, 3].map(|row| line(row).cast()));
                             } else {
                                 (0..rows.len()).for_each(|row| line(row).write(from.map(|from| from.add(rows[row]).read())));
                             }

@@ -8,10 +8,10 @@ use crate::cpu::simd::{end_of_vector, with_simd};
 use crate::cpu::vector::{Float, Lanes};
 
 /// A vector's worth of complex numbers, as their real and their imaginary parts.
-type Parts<S, T> = [Lanes<S, T>; 2];
+pub(super) type Parts<S, T> = [Lanes<S, T>; 2];
 
 #[inline(always)]
-fn load<S: Simd, T: Float>(simd: S, values: &[Complex<T>]) -> Parts<S, T> {
+pub(super) fn load<S: Simd, T: Float>(simd: S, values: &[Complex<T>]) -> Parts<S, T> {
     let parts: &[T] = cast_slice(&values[..Lanes::<S, T>::LEN]);
     let (low, high) = (Lanes::load(simd, parts), Lanes::load(simd, &parts[Lanes::<S, T>::LEN..]));
     let (re, im) = low.0.deinterleave(high.0);
@@ -27,7 +27,7 @@ fn load_mirrored<S: Simd, T: Float>(simd: S, row: &[Complex<T>], start: usize) -
 
 /// Fills `output`, which is at least a vector long, from `compute` of each start. The last two may overlap.
 #[inline(always)]
-fn fill<S: Simd, T: Float>(output: &mut [Complex<T>], compute: impl Fn(usize) -> Parts<S, T>) {
+pub(super) fn fill<S: Simd, T: Float>(output: &mut [Complex<T>], compute: impl Fn(usize) -> Parts<S, T>) {
     let (len, width) = (output.len(), Lanes::<S, T>::LEN);
     for index in 0..len.div_ceil(width) {
         let start = (index * width).min(len - width);

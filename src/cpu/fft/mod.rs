@@ -4,6 +4,8 @@
 
 mod mirror;
 pub(super) mod plan;
+#[cfg(target_family = "wasm")]
+mod stockham;
 
 use bytemuck::{cast_slice, cast_slice_mut};
 use num_complex::Complex;

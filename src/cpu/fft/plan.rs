@@ -9,6 +9,7 @@ use parking_lot::Mutex;
 use rustfft::{FftDirection, FftNum};
 
 use crate::Result;
+use crate::cpu::vector::Float;
 
 const MAX_PLANS: usize = 32;
 /// The most points in all the kept plans, but for the newest. A plan's tables grow with its length.
@@ -36,7 +37,7 @@ pub(in crate::cpu) fn forget_plans() {
     PLANS.lock().clear();
 }
 
-pub(super) fn plan<T: FftNum>(key: Key) -> Result<Arc<Plan<T>>> {
+pub(super) fn plan<T: FftNum + Float>(key: Key) -> Result<Arc<Plan<T>>> {
     let kept = {
         let mut plans = PLANS.lock();
         let index = plans.iter().position(|(own, plan)| *own == key && plan.is::<Plan<T>>());
@@ -51,7 +52,7 @@ pub(super) fn plan<T: FftNum>(key: Key) -> Result<Arc<Plan<T>>> {
     Ok(plan)
 }
 
-impl<T: FftNum> Plan<T> {
+impl<T: FftNum + Float> Plan<T> {
     fn new(Key { len, inverse, paired }: Key) -> Result<Self> {
         // rustfft aborts if it cannot allocate, so the most that it could want is tried first.
         let copies = if len.is_power_of_two() { 3 } else { 12 };
@@ -61,16 +62,28 @@ impl<T: FftNum> Plan<T> {
             if inverse { (FftDirection::Inverse, 1.0) } else { (FftDirection::Forward, -1.0) };
         let turn = |index: usize| {
             let (sin, cos) = (sign * TAU * index as f64 / (2 * len) as f64).sin_cos();
-            let [re, im] = [-sin, cos].map(|part| T::from_f64(part).expect("floats convert"));
+            let [re, im] = [-sin, cos].map(<T as Float>::from_f64);
             Complex { re, im }
         };
         let turns = (0..if paired { len } else { 0 }).map(turn).collect();
-        // A planner keeps all that it has made, so each plan has its own.
-        #[cfg(not(all(target_family = "wasm", target_feature = "simd128")))]
-        let mut planner = rustfft::FftPlanner::new();
-        // The general planner would bring a scalar copy of every algorithm.
-        #[cfg(all(target_family = "wasm", target_feature = "simd128"))]
-        let mut planner = rustfft::FftPlannerWasmSimd::new().expect("SIMD is compiled in");
-        Ok(Self { fft: planner.plan_fft(len, direction), turns })
+        Ok(Self { fft: transform(len, direction), turns })
+    }
+}
+
+/// A planner keeps all that it has made, so each plan has its own.
+#[cfg(not(target_family = "wasm"))]
+fn transform<T: FftNum>(len: usize, direction: FftDirection) -> Arc<dyn rustfft::Fft<T>> {
+    rustfft::FftPlanner::new().plan_fft(len, direction)
+}
+
+#[cfg(target_family = "wasm")]
+fn transform<T: FftNum + Float>(len: usize, direction: FftDirection) -> Arc<dyn rustfft::Fft<T>> {
+    match super::stockham::Stockham::new(len, direction) {
+        Some(transform) => Arc::new(transform),
+        None => {
+            let whole = (2 * len - 1).next_power_of_two();
+            let padded = if whole / 4 * 3 >= 2 * len - 1 { whole / 4 * 3 } else { whole };
+            Arc::new(rustfft::algorithm::BluesteinsAlgorithm::new(len, transform(padded, direction)))
+        }
     }
 }

@@ -47,7 +47,7 @@ fn groups<S: Simd, T: Float, V: SimdFloat<S, Element = T>>(simd: S, part: &mut P
             Task::Jacobi { symmetric, .. } => {
                 third[0] = jacobi(zero, a, second, n, symmetric, T::from_f64(part.linalg.slack()));
             }
-            Task::Spectrum { .. } => unreachable!("it goes to faer"),
+            Task::Spectrum { .. } => unreachable!("it takes one matrix at a time"),
         }
         for (output, vectors) in
             part.outputs.iter_mut().zip([a, second, third]).filter(|pair| !pair.1.is_empty())

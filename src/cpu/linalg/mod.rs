@@ -2,6 +2,8 @@
 
 mod householder;
 mod interleaved;
+#[cfg_attr(target_family = "wasm", path = "plain.rs")]
+mod methods;
 mod rotations;
 mod single;
 mod spectrum;
@@ -14,12 +16,6 @@ use super::vector::Float;
 use super::{Buffer, map, parallel};
 use crate::kernel::linalg::{Linalg, Task};
 use crate::{DType, Result};
-
-/// The precision that faer works in for float32. In wasm a second copy of it is not worth its download.
-#[cfg(target_family = "wasm")]
-type Single = f64;
-#[cfg(not(target_family = "wasm"))]
-type Single = f32;
 
 /// Threads take small matrices in multiples of this, which fills the widest vector.
 const GROUP: usize = 16;
@@ -76,7 +72,7 @@ pub(super) fn run(
     map::fill(job, smallvec![outputs[0].elements_mut()])?;
     match job.expression.dtype() {
         DType::Float64 => batch::<f64>(linalg, operands, outputs, single::run::<f64, f64>),
-        _ => batch::<f32>(linalg, operands, outputs, single::run::<f32, Single>),
+        _ => batch::<f32>(linalg, operands, outputs, single::run::<f32, methods::Single>),
     }
 }
 
@@ -84,15 +80,15 @@ fn batch<T: Float>(
     linalg: &Linalg,
     operands: &[&Buffer],
     outputs: &mut [&mut Buffer],
-    with_faer: Method<T>,
+    singly: Method<T>,
 ) -> Result<()> {
     let small = linalg.rows.max(linalg.columns) <= if linalg.count < GROUP / 2 { 8 } else { 16 };
     let (work, unit): (Method<T>, _) = match linalg.task {
-        Task::Spectrum { .. } => (with_faer, 1),
+        Task::Spectrum { .. } => (singly, 1),
         Task::Jacobi { .. } => (interleaved::run, GROUP),
         _ if small => (interleaved::run, GROUP),
         Task::Qr { .. } => (householder::run, 1),
-        _ => (with_faer, 1),
+        _ => (singly, 1),
     };
     let share = linalg
         .count
@@ -111,5 +107,5 @@ fn batch<T: Float>(
         });
         Part { linalg, first, operand, outputs }
     });
-    parallel::for_each(parts, work)
+    parallel::for_each(parts, &work)
 }

@@ -127,5 +127,5 @@ fn share<T: Float>(
             .zip((0..).step_by(width))
             .map(move |(c, first)| (a, first, c))
     });
-    parallel::for_each(cells, |(a, first, c)| work(a, first, c, &mut Workspace::default()))
+    parallel::for_each(cells, &|(a, first, c)| work(a, first, c, &mut Workspace::default()))
 }

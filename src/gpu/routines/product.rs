@@ -24,7 +24,7 @@ const SLICE_BYTES: usize = 8 << 10;
 
 macro_rules! file {
     ($name:literal) => {
-        include_str!(concat!("../../../shaders/", $name, ".wgsl"))
+        crate::gpu::wgsl::source::source!($name)
     };
 }
 

@@ -3,11 +3,13 @@
 mod array;
 mod expression;
 mod primitive;
+pub(super) mod source;
 mod trace;
 
 use std::hash::{Hash, Hasher};
 
 use smallvec::SmallVec;
+use source::source;
 
 pub(super) use array::{Array, Mode};
 pub(super) use expression::words as expression_words;
@@ -19,19 +21,12 @@ use crate::kernel::{Expression, Fold, Op, Source, Step};
 /// Invocations in a workgroup, as in `shaders/lib/workgroup.wgsl`.
 pub(super) const INVOCATIONS: usize = 256;
 
-const LIBRARY: [&str; 4] = [
-    include_str!("../../../shaders/lib/workgroup.wgsl"),
-    include_str!("../../../shaders/lib/integer.wgsl"),
-    include_str!("../../../shaders/lib/float.wgsl"),
-    include_str!("../../../shaders/lib/cast.wgsl"),
-];
+const LIBRARY: [&str; 4] =
+    [source!("lib/workgroup"), source!("lib/integer"), source!("lib/float"), source!("lib/cast")];
 
 /// Only shaders that meet a float64 hold these.
-const DOUBLE_LIBRARY: [&str; 3] = [
-    include_str!("../../../shaders/lib/double/bits.wgsl"),
-    include_str!("../../../shaders/lib/double/exact.wgsl"),
-    include_str!("../../../shaders/lib/double/maths.wgsl"),
-];
+const DOUBLE_LIBRARY: [&str; 3] =
+    [source!("lib/double/bits"), source!("lib/double/exact"), source!("lib/double/maths")];
 
 /// Appends a formatted line.
 macro_rules! emit {
@@ -64,10 +59,10 @@ macro_rules! template {
             name: $name,
             files: &[
                 $(
-                    include_str!(concat!(env!("CARGO_MANIFEST_DIR"), "/shaders/", $first, ".wgsl")),
-                    $(include_str!(concat!(env!("CARGO_MANIFEST_DIR"), "/shaders/", $common, ".wgsl")),)*
+                    $crate::gpu::wgsl::source::source!($first),
+                    $($crate::gpu::wgsl::source::source!($common),)*
                 )?
-                include_str!(concat!(env!("CARGO_MANIFEST_DIR"), "/shaders/", $name, ".wgsl")),
+                $crate::gpu::wgsl::source::source!($name),
             ],
             functions: &[$($($crate::kernel::maths::Function::$function),*)?],
         }
@@ -167,8 +162,8 @@ impl<'a> Shader<'a> {
         if double {
             code.extend(DOUBLE_LIBRARY);
             code.push_str(match native_double {
-                true => include_str!("../../../shaders/lib/double/native.wgsl"),
-                false => include_str!("../../../shaders/lib/double/soft.wgsl"),
+                true => source!("lib/double/native"),
+                false => source!("lib/double/soft"),
             });
         }
         code.extend(LIBRARY.iter().chain(self.template.files).copied());
@@ -191,8 +186,8 @@ impl<'a> Shader<'a> {
 
     fn declare_real(&self, dtype: DType, code: &mut String) {
         code.push_str(match dtype {
-            DType::Float64 => include_str!("../../../shaders/lib/double/real.wgsl"),
-            _ => include_str!("../../../shaders/lib/real.wgsl"),
+            DType::Float64 => source!("lib/double/real"),
+            _ => source!("lib/real"),
         });
         for name in &self.real_params {
             let value =

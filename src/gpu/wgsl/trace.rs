@@ -15,32 +15,54 @@ struct Body {
     variables: usize,
 }
 
-/// A variable of the function being written: a float of either precision, or a condition.
-#[derive(Clone, Copy)]
-struct Variable<'a, const DOUBLE: bool> {
-    body: &'a RefCell<Body>,
-    id: usize,
+thread_local! {
+    /// The function being written. Were each variable to point at it, the traced code would be many times as large.
+    static BODY: RefCell<Body> = RefCell::default();
 }
 
-impl<const DOUBLE: bool> fmt::Display for Variable<'_, DOUBLE> {
+/// A variable of that function, by its number: a float of either precision, or a condition.
+#[derive(Clone, Copy)]
+struct Variable<const DOUBLE: bool>(usize);
+
+impl<const DOUBLE: bool> fmt::Display for Variable<DOUBLE> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "v{}", self.id)
+        write!(f, "v{}", self.0)
     }
 }
 
-impl<const DOUBLE: bool> Variable<'_, DOUBLE> {
+#[inline(never)]
+fn line(text: fmt::Arguments) {
+    BODY.with_borrow_mut(|body| emit!(body.code, "    {text}"));
+}
+
+impl<const DOUBLE: bool> Variable<DOUBLE> {
     #[inline(never)]
-    fn declare(self, keyword: &str, value: fmt::Arguments) -> Self {
-        let body = &mut *self.body.borrow_mut();
-        body.variables += 1;
-        emit!(body.code, "    {keyword} v{} = {value};", body.variables);
-        Self { id: body.variables, ..self }
+    fn declare(keyword: &str, value: fmt::Arguments) -> Self {
+        let variable = Self(BODY.with_borrow_mut(|body| {
+            body.variables += 1;
+            body.variables
+        }));
+        line(format_args!("{keyword} {variable} = {value};"));
+        variable
+    }
+
+    #[inline(never)]
+    fn open_branch(self, otherwise: Self) -> Self {
+        let chosen = Self::declare("var", format_args!("{otherwise}"));
+        line(format_args!("if {self} {{"));
+        chosen
+    }
+
+    #[inline(never)]
+    fn close_branch(self, then: Self) -> Self {
+        line(format_args!("{self} = {then};\n    }}"));
+        self
     }
 
     #[inline(never)]
     fn pair(self, function: &str) -> (Self, Self) {
-        let pair = self.declare("let", format_args!("{}{function}({self})", Self::pick("", "f64_")));
-        (self.declare("let", format_args!("{pair}[0]")), self.declare("let", format_args!("{pair}[1]")))
+        let pair = Self::declare("let", format_args!("{}{function}({self})", Self::pick("", "f64_")));
+        (Self::declare("let", format_args!("{pair}[0]")), Self::declare("let", format_args!("{pair}[1]")))
     }
 }
 
@@ -54,25 +76,25 @@ macro_rules! recorded {
     ($($method:ident($($operand:ident),*) => $single:literal $(| $double:literal)?,)*) => {$(
         #[inline(never)]
         fn $method(self $(, $operand: Self)*) -> Self {
-            recorded!(self, [x = self $(, $operand = $operand)*], $single $(, $double)?)
+            recorded!([x = self $(, $operand = $operand)*], $single $(, $double)?)
         }
     )*};
-    ($self:ident, [$($names:tt)*], $format:literal) => {
-        $self.declare("let", format_args!($format, $($names)*))
+    ([$($names:tt)*], $format:literal) => {
+        Self::declare("let", format_args!($format, $($names)*))
     };
-    ($self:ident, $names:tt, $single:literal, $double:literal) => {
-        if DOUBLE { recorded!($self, $names, $double) } else { recorded!($self, $names, $single) }
+    ($names:tt, $single:literal, $double:literal) => {
+        if DOUBLE { recorded!($names, $double) } else { recorded!($names, $single) }
     };
 }
 
 macro_rules! operators {
     ($($trait:ident::$method:ident($($operand:ident)?) => $($format:literal)|+ $(, and $number:ty)?;)*) => {$(
-        impl<const DOUBLE: bool> $trait for Variable<'_, DOUBLE> {
+        impl<const DOUBLE: bool> $trait for Variable<DOUBLE> {
             type Output = Self;
             recorded!($method($($operand)?) => $($format)|+,);
         }
 
-        $(impl<const DOUBLE: bool> $trait<$number> for Variable<'_, DOUBLE> {
+        $(impl<const DOUBLE: bool> $trait<$number> for Variable<DOUBLE> {
             type Output = Self;
             #[inline(never)]
             fn $method(self, number: $number) -> Self {
@@ -93,19 +115,15 @@ operators! {
     Not::not() => "!{x}";
 }
 
-impl<const DOUBLE: bool> Condition<Self> for Variable<'_, DOUBLE> {
+impl<const DOUBLE: bool> Condition<Self> for Variable<DOUBLE> {
     recorded!(select(then, otherwise) => "select({otherwise}, {then}, {x})",);
 
     fn rarely(self, then: impl FnOnce() -> Self, otherwise: Self) -> Self {
-        let chosen = self.declare("var", format_args!("{otherwise}"));
-        emit!(self.body.borrow_mut().code, "    if {self} {{");
-        let then = then();
-        emit!(self.body.borrow_mut().code, "    {chosen} = {then};\n    }}");
-        chosen
+        self.open_branch(otherwise).close_branch(then())
     }
 }
 
-impl<const DOUBLE: bool> Real for Variable<'_, DOUBLE> {
+impl<const DOUBLE: bool> Real for Variable<DOUBLE> {
     type Condition = Self;
     const DOUBLE: bool = DOUBLE;
 
@@ -127,11 +145,11 @@ impl<const DOUBLE: bool> Real for Variable<'_, DOUBLE> {
     #[inline(never)]
     fn of(self, value: f64) -> Self {
         if DOUBLE {
-            return self.declare("let", format_args!("{}", double_literal(value)));
+            return Self::declare("let", format_args!("{}", double_literal(value)));
         }
         // A constant infinity or NaN does not compile.
         let make = if value.is_finite() { "bitcast<f32>" } else { "float_from" };
-        self.declare("let", format_args!("{make}({}u)", (value as f32).to_bits()))
+        Self::declare("let", format_args!("{make}({}u)", (value as f32).to_bits()))
     }
 
     /// In float64 this is a loop, so that the software arithmetic is compiled once for all the terms.
@@ -142,12 +160,11 @@ impl<const DOUBLE: bool> Real for Variable<'_, DOUBLE> {
             return rest.iter().fold(first, |sum, &coefficient| sum.mul_add(self, self.of(coefficient)));
         }
         let list: Vec<_> = rest.iter().map(|&coefficient| double_literal(coefficient)).collect();
-        let table = self.declare("var", format_args!("array({})", list.join(", ")));
-        let (sum, count) = (self.declare("var", format_args!("{first}")), rest.len());
-        emit!(
-            self.body.borrow_mut().code,
-            "    for (var n = 0; n < {count}; n++) {{ {sum} = f64_fma({sum}, {self}, {table}[n]); }}"
-        );
+        let table = Self::declare("var", format_args!("array({})", list.join(", ")));
+        let (sum, count) = (Self::declare("var", format_args!("{first}")), rest.len());
+        line(format_args!(
+            "for (var n = 0; n < {count}; n++) {{ {sum} = f64_fma({sum}, {self}, {table}[n]); }}"
+        ));
         sum
     }
 
@@ -160,20 +177,20 @@ impl<const DOUBLE: bool> Real for Variable<'_, DOUBLE> {
     }
 }
 
-impl<const DOUBLE: bool> Visitor for [Variable<'_, DOUBLE>; 2] {
+impl<const DOUBLE: bool> Visitor for [Variable<DOUBLE>; 2] {
     type Output = usize;
 
     fn visit<F: Formula>(self) -> usize {
-        F::apply(self[0], self[1]).id
+        F::apply(self[0], self[1]).0
     }
 }
 
 /// Declares `function` for float32 or float64, under its [`maths_name`].
 pub(super) fn declare(function: Function, dtype: DType, code: &mut String) {
-    let body = RefCell::new(Body { variables: 1, ..Body::default() });
+    BODY.set(Body { variables: 1, ..Body::default() });
     let result = match dtype {
-        DType::Float64 => function.accept([0, 1].map(|id| Variable::<true> { body: &body, id })),
-        _ => function.accept([0, 1].map(|id| Variable::<false> { body: &body, id })),
+        DType::Float64 => function.accept([0, 1].map(Variable::<true>)),
+        _ => function.accept([0, 1].map(Variable::<false>)),
     };
     let (name, real) = (maths_name(function, dtype), type_of(dtype));
     // Comparisons cannot be trusted with NaN here. Functions of two operands test for it themselves.
@@ -182,5 +199,5 @@ pub(super) fn declare(function: Function, dtype: DType, code: &mut String) {
         (1, _) => (format!("v0: {real}"), format!("select(v{result}, v0, f64_is_nan(v0))")),
         _ => (format!("v0: {real}, v1: {real}"), format!("v{result}")),
     };
-    emit!(code, "fn {name}({operands}) -> {real} {{\n{}    return {result};\n}}", body.borrow().code);
+    emit!(code, "fn {name}({operands}) -> {real} {{\n{}    return {result};\n}}", BODY.take().code);
 }

@@ -7,6 +7,7 @@ use crate::autograd::{self, BackwardOptions, GradOptions, GradcheckOptions};
 use crate::js::declare::entries;
 use crate::js::host;
 use crate::js::output::{later, this};
+use crate::js::threads::Local;
 use crate::tensor::tape::set_grad_enabled;
 
 entries! {
@@ -25,6 +26,6 @@ entries! {
     /// an input that the outputs do not depend on gives `null`.
     #[namespace = "autograd"] #[returns = "Tensor[]"] grad(outputs: Vec<Tensor>, inputs: Vec<Tensor>, grad_outputs: Vec<Option<Tensor>> [?], retain_graph: bool [?], create_graph: bool [GradOptions], allow_unused: bool [GradOptions]) => autograd::grad(&outputs, &inputs, GradOptions { grad_outputs: grad_outputs.unwrap_or_default(), retain_graph, create_graph, allow_unused });
     #[internal] freeze(inputs: Vec<Tensor>) => Ok(inputs.iter().map(Tensor::frozen).collect::<Vec<_>>());
-    #[internal] attach_gradient(value: Tensor, inputs: Vec<Tensor>, gradient: &Function) => { let gradient = gradient.clone(); autograd::custom_gradient(&inputs, |_| Ok((value, move |g: &Tensor| host::call_back(&gradient, std::slice::from_ref(g))))) };
+    #[internal] attach_gradient(value: Tensor, inputs: Vec<Tensor>, gradient: &Function) => { let gradient = Local::new(gradient.clone()); autograd::custom_gradient(&inputs, |_| Ok((value, move |g: &Tensor| host::call_back(gradient.get(), std::slice::from_ref(g))))) };
     #[internal] gradcheck(function: &Function, inputs: Vec<Tensor>; eps: f64 [?], atol: f64 [?], rtol: f64 [?]) => { let function = function.clone(); later(autograd::gradcheck_async(move |inputs| host::call_back(&function, inputs), &inputs, GradcheckOptions { eps, atol, rtol })) };
 }

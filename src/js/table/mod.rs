@@ -16,7 +16,7 @@ mod reduce;
 mod tensor;
 mod windows;
 
-use super::declare::Entry;
+use super::declare::{Call, Description, Entry};
 
 const SECTIONS: &[&[Entry]] = &[
     tensor::ENTRIES,
@@ -36,17 +36,29 @@ const SECTIONS: &[&[Entry]] = &[
     platform::ENTRIES,
 ];
 
-pub(super) fn entries() -> impl Iterator<Item = &'static Entry> {
-    SECTIONS.iter().copied().flatten()
-}
-
-/// The entry at this place in `entries`.
-pub(super) fn entry(mut index: usize) -> &'static Entry {
-    for section in SECTIONS {
-        match section.get(index) {
-            Some(entry) => return entry,
-            None => index -= section.len(),
-        }
+const LEN: usize = {
+    let (mut len, mut section) = (0, 0);
+    while section < SECTIONS.len() {
+        (len, section) = (len + SECTIONS[section].len(), section + 1);
     }
-    unreachable!("the bindings were generated from this table")
-}
+    len
+};
+
+/// Both halves of the entries, parted at compile time so that a module only holds the one that it uses.
+const HALVES: ([Call; LEN], [Description; LEN]) = {
+    let (mut calls, mut descriptions) = ([SECTIONS[0][0].0; LEN], [SECTIONS[0][0].1; LEN]);
+    let (mut index, mut sections) = (0, SECTIONS);
+    while let [section, later @ ..] = sections {
+        let mut entries = *section;
+        while let [entry, rest @ ..] = entries {
+            (calls[index], descriptions[index]) = *entry;
+            (index, entries) = (index + 1, rest);
+        }
+        sections = later;
+    }
+    (calls, descriptions)
+};
+
+/// The build compiles a module of its own to read the descriptions from, which needs no calls.
+pub(super) const CALLS: &[Call] = if cfg!(tenrec_table) { &[] } else { &{ HALVES.0 } };
+pub(super) const DESCRIPTIONS: &[Description] = &{ HALVES.1 };

@@ -9,6 +9,7 @@ use crate::engine::View;
 use crate::error::{Result, ensure, error};
 use crate::js::declare::entries;
 use crate::js::output::later;
+use crate::js::threads::Local;
 use crate::js::{Resource, host, runtime};
 use crate::{Create, CustomKernel, DType, Tensor};
 
@@ -19,9 +20,9 @@ async fn compile(
     gradient: Option<Function>,
 ) -> Result<Resource> {
     let mut kernel = CustomKernel::new_async(&code, &inputs, output, &runtime::device("gpu")?).await?;
-    if let Some(gradient) = gradient {
+    if let Some(gradient) = gradient.map(Local::new) {
         kernel = kernel.with_gradient(move |g, inputs, output| {
-            host::call_back(&gradient, &[&[g.clone(), output.clone()], inputs].concat())
+            host::call_back(gradient.get(), &[&[g.clone(), output.clone()], inputs].concat())
         });
     }
     Ok(Resource(Rc::new(kernel)))

@@ -34,6 +34,23 @@ export const fft = {
     }
   },
 
+  async 'every short length matches the definition at every frequency'(device) {
+    // Each length is a shader of its own on a GPU, where the Rust tests cover them.
+    for (const n of device === 'cpu' ? range(135, (index) => index + 1) : [12]) {
+      for (const [dtype, tolerance] of [
+        ['float32', 2e-5],
+        ['float64', 1e-12],
+      ]) {
+        const x = randn([3, n], { dtype, seed: n });
+        const row = await x.get(2).data();
+        const expected = range(n, (index) => frequency(row, index)).flat();
+        await near(F.fft(x).get(2), expected, tolerance);
+        await near(F.fft(x.to(dtype === 'float32' ? 'complex64' : 'complex128')).get(2), expected, tolerance);
+        ok((await worst(F.irfft(F.rfft(x), n), x)) < tolerance, `${n} ${dtype} does not come back`);
+      }
+    }
+  },
+
   async 'options are positional or named'() {
     const x = tensor(
       [

@@ -31,6 +31,22 @@ export const linalg = {
     if (device === 'cpu') await rebuilds(140, 'float32', 1e-4);
   },
 
+  async 'matrices of low rank, or already diagonal, have orthogonal factors'(device) {
+    const n = device === 'cpu' ? 37 : 5;
+    const [one, column] = [eye(n), randn([n, 2], { seed: 1 })];
+    for (const a of [zeros([n, n]), one, one.flip([0]), one.mul(0).add(1), column.matmul(column.T)]) {
+      const [[u, s, vh], [w, v]] = [la.svd(a), la.eigh(a)];
+      await vanishes(u.mul(s).matmul(vh).sub(a), 2e-5);
+      await vanishes(v.mul(w).matmul(v.T).sub(a), 2e-5);
+      for (const basis of [u, vh, v]) await vanishes(basis.T.matmul(basis).sub(one), 1e-5);
+    }
+    await rejects(
+      (async () => la.cholesky(one.flip([0]).add(one)).ready())(),
+      'arithmetic',
+      /positive.definite/,
+    );
+  },
+
   async 'float64 matrices keep their precision'(device) {
     const a = tensor([2, 1, 1, 2], { shape: [2, 2], dtype: 'float64' });
     await near(la.inv(a), [2 / 3, -1 / 3, -1 / 3, 2 / 3], 1e-15);

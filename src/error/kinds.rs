@@ -1,7 +1,4 @@
-//! What can go wrong, and the macros that report it.
-
-/// The result of a fallible tenrec call.
-pub type Result<T, E = Error> = std::result::Result<T, E>;
+//! The kinds of failure.
 
 macro_rules! errors {
     ($($(#[$doc:meta])* $variant:ident = $code:literal,)*) => {
@@ -43,22 +40,28 @@ macro_rules! errors {
                 }
             }
 
-            /// Says what the cause is about, such as a file or one tensor in it.
-            pub(crate) fn about(mut self, subject: impl std::fmt::Display) -> Self {
-                match &mut self {
+            pub(super) fn set_subject(&mut self, subject: &dyn std::fmt::Display) {
+                match self {
                     $(Self::$variant { cause, .. })|* => *cause = format!("{subject}: {cause}").into(),
                 }
-                self
             }
 
-            /// Blames the operation that the user called, rather than a part that it is made of.
-            pub(crate) fn during(mut self, outer: &'static str) -> Self {
-                match &mut self {
+            pub(super) fn set_op(&mut self, outer: &'static str) {
+                match self {
                     $(Self::$variant { op, .. })|* => *op = outer,
                 }
-                self
             }
         }
+
+        /// Makes each kind, out of line so that the many places that can fail stay small.
+        #[allow(non_snake_case)]
+        pub(crate) mod raise {$(
+            #[cold]
+            #[inline(never)]
+            pub fn $variant(op: &'static str, cause: std::fmt::Arguments) -> crate::Error {
+                super::Error::$variant { op, cause: std::fmt::format(cause).into() }.into()
+            }
+        )*}
     };
 }
 
@@ -89,28 +92,4 @@ errors! {
     Format = "format",
     /// The caller stopped the work.
     Aborted = "aborted",
-}
-
-/// Builds an [`Error`] from its variant, the operation and a format string.
-macro_rules! error {
-    ($variant:ident, $op:expr, $($cause:tt)+) => {
-        $crate::Error::$variant { op: $op, cause: format!($($cause)+).into() }
-    };
-}
-
-/// Returns an [`Error`] unless the condition holds.
-macro_rules! ensure {
-    ($condition:expr, $($error:tt)+) => {
-        let holds: bool = $condition;
-        if !holds {
-            return Err($crate::error::error!($($error)+));
-        }
-    };
-}
-
-pub(crate) use {ensure, error};
-
-/// Runs a composed operation, so that a failure in any part of it carries the name `op`.
-pub(crate) fn named<T>(op: &'static str, body: impl FnOnce() -> Result<T>) -> Result<T> {
-    body().map_err(|error| error.during(op))
 }

@@ -1,0 +1,3 @@
+import { withThreads } from './threads.js';
+
+console.log(await withThreads());
