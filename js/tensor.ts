@@ -21,3 +21,5 @@ export interface Tensor extends Methods, Disposable {
 }
 
 export const Tensor = Handle as unknown as (abstract new () => Tensor) & { prototype: Tensor };
+// The bundler gives the class another name, to tell it from this constant.
+Object.defineProperty(Handle, 'name', { value: 'Tensor' });

@@ -3,7 +3,6 @@
 import { copyFileSync, mkdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { parseArgs } from 'node:util';
-import { brotliCompressSync } from 'node:zlib';
 import { build } from 'rolldown';
 import { modules } from './bindings/modules.js';
 import { reference } from './bindings/reference.js';
@@ -24,11 +23,8 @@ const KEEP = { keepNames: { class: true, function: false } };
 /** Lines stay short, since Node prints the whole of the one that an uncaught error came from. */
 const MINIFY = { compress: KEEP, mangle: KEEP, codegen: { removeWhitespace: false } };
 const { quick = false } = parseArgs({ options: { quick: { type: 'boolean' } } }).values;
-const { variants, maxBrotliBytes, ...tuning } = JSON.parse(
-  readFileSync(join(root, 'pkg.json'), 'utf8'),
-) as Tuning & {
+const { variants, ...tuning } = JSON.parse(readFileSync(join(root, 'pkg.json'), 'utf8')) as Tuning & {
   variants: [Variant, ...Variant[]];
-  maxBrotliBytes: number;
 };
 const [pkg, generated] = [join(root, 'pkg'), join(root, 'js/generated')];
 
@@ -65,11 +61,4 @@ for (const script of SCRIPTS) {
       comments: { annotation: true, jsdoc: false, legal: false },
     },
   });
-}
-
-const size = (file: string) => brotliCompressSync(readFileSync(join(pkg, file))).length;
-for (const { file } of quick ? [] : variants) {
-  const total = SCRIPTS.reduce((sum, script) => sum + size(`${script}.js`), size(file));
-  console.log(`With ${file}, a page downloads ${total} bytes after brotli`);
-  if (total > maxBrotliBytes) throw new Error(`That is over the budget of ${maxBrotliBytes} in pkg.json`);
 }

@@ -1,8 +1,8 @@
 // Compiles the crate to wasm, and gives it JavaScript bindings.
 
-import { createHash } from 'node:crypto';
+import { hash } from 'node:crypto';
 import { writeFileSync } from 'node:fs';
-import { join } from 'node:path';
+import { join, relative } from 'node:path';
 import { isCurrent, markCurrent } from '../tools/stamp.js';
 import { root, run, start, wasmBindgen, wasmRustEnv } from '../tools.js';
 import { attributes } from './attributes.js';
@@ -96,10 +96,11 @@ async function smallFlags(recipe: Recipe, { rustcFlags, forSpeed, forSize }: Tun
   await cargo(recipe, [...rustcFlags, ...unoptimised, `--emit=llvm-ir=${listing}`]);
   const [fast, slow] = [new RegExp(forSpeed.join('|')), new RegExp(forSize.join('|'))];
   const lines = await attributes(listing, (name) => fast.test(name) && !slow.test(name));
-  // Cargo notices a new flag, but not a new content of the file that it names.
-  const file = pathOf(recipe, `${createHash('sha256').update(lines).digest('hex').slice(0, 8)}.csv`);
+  // Cargo notices a new flag but not a new content, so the name follows the patterns.
+  const file = pathOf(recipe, `${hash('sha256', `${fast}${slow}`).slice(0, 8)}.csv`);
   writeFileSync(file, lines);
-  return [...rustcFlags, `-Cllvm-args=-forceattrs-csv-path=${file}`];
+  // rustc would split a path at its spaces.
+  return [...rustcFlags, `-Cllvm-args=-forceattrs-csv-path=${relative(root, file)}`];
 }
 
 /** Builds the library, and gives the folder that holds its module and glue. */
