@@ -1,6 +1,7 @@
 // The one way from JavaScript into Rust: push the arguments, and run an entry of the binding table.
 
 import { TensorError, translate } from './error.js';
+import { hurried } from './firefox.js';
 import * as wasm from './generated/wasm.js';
 import { isAlive, track } from './handles.js';
 import { paced } from './pace.js';
@@ -93,7 +94,7 @@ function finish(op: Operation, result: unknown, target: unknown): unknown {
     return op.gives === 'promise' ? paced(Promise.resolve(result)) : track(result);
   // A fault in the data keeps the name of the operation that met it.
   const translated = (thrown: unknown) => Promise.reject(translate(thrown));
-  return paced(result.then(op.gives === 'promise of this' ? () => target : undefined, translated));
+  return paced(hurried(result).then(op.gives === 'promise of this' ? () => target : undefined, translated));
 }
 
 /** Runs `op` on arguments that are in order, after `receiver` if it is called as a method. */

@@ -2,7 +2,9 @@
 
 import { markLoaded } from './call.js';
 import { TensorError } from './error.js';
+import { hurryFirefox } from './firefox.js';
 import { manualSeed } from './generated/functions.js';
+import { browserDevice } from './generated/internal.js';
 import instantiate from './generated/wasm.js';
 import { randomSeed } from './generator.js';
 import { fileSystem, isPath, nodePath } from './io/paths.js';
@@ -82,6 +84,7 @@ export async function load(url: string | URL = ownUrl()): Promise<Loaded> {
     const loaded = { module: await compile(url), memory: reserve() };
     await instantiate({ module_or_path: loaded.module, memory: loaded.memory });
     markLoaded();
+    hurryFirefox(() => browserDevice().queue);
     manualSeed(randomSeed());
     return loaded;
   } catch (cause) {

@@ -43,6 +43,22 @@ test('Chromium: two first calls of init at once open one GPU', async () => {
   assert.deepEqual(await started(body), [4, 4]);
 });
 
+test('Chromium: with a stand-in for Firefox, whose reads wait for a submit, a read ends', async () => {
+  const body = `Object.defineProperty(navigator, 'userAgent', { value: 'Firefox' });
+    const [{ submit }, { mapAsync }, waiting] = [GPUQueue.prototype, GPUBuffer.prototype, []];
+    GPUQueue.prototype.submit = function (commands) {
+      for (const resume of waiting.splice(0)) resume();
+      submit.call(this, commands);
+    };
+    GPUBuffer.prototype.mapAsync = async function (...args) {
+      await mapAsync.apply(this, args);
+      await new Promise((resume) => waiting.push(resume));
+    };
+    await init({ device: 'gpu' });
+    return ones([2]).cumsum(0).toArray()`;
+  assert.deepEqual(await started(body), [1, 2]);
+});
+
 test('Chromium: the CPU lane uses relaxed SIMD', async () => {
   assert.equal(await started(`await init({ device: 'cpu' }); return deviceInfo().simd`), 'relaxed-simd');
 });
