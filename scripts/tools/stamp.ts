@@ -1,15 +1,23 @@
 import { createHash } from 'node:crypto';
-import { existsSync, readFileSync, writeFileSync } from 'node:fs';
+import { existsSync, readdirSync, readFileSync, rmSync, statSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { root } from './process.js';
 
-const digest = (file: string) => createHash('sha256').update(readFileSync(file)).digest('hex');
-
-/** Whether `folder` was finished from the present contents of `source`. */
-export function isCurrent(folder: string, source: string): boolean {
-  const stamp = join(folder, 'stamp');
-  return existsSync(stamp) && readFileSync(stamp, 'utf8') === digest(source);
+function filesIn(path: string): string[] {
+  if (!statSync(join(root, path)).isDirectory()) return [path];
+  return readdirSync(join(root, path))
+    .sort()
+    .flatMap((name) => filesIn(join(path, name)));
 }
 
-export function markCurrent(folder: string, source: string): void {
-  writeFileSync(join(folder, 'stamp'), digest(source));
+/** Has `make` fill `folder`, unless it was finished from what these files and folders of the repository now hold. */
+export async function made(folder: string, sources: string[], make: () => Promise<void>): Promise<string> {
+  const hash = createHash('sha256');
+  for (const file of sources.flatMap(filesIn)) hash.update(file).update(readFileSync(join(root, file)));
+  const [stamp, digest] = [join(folder, 'stamp'), hash.digest('hex')];
+  if (existsSync(stamp) && readFileSync(stamp, 'utf8') === digest) return folder;
+  rmSync(stamp, { force: true });
+  await make();
+  writeFileSync(stamp, digest);
+  return folder;
 }

@@ -1,9 +1,8 @@
 // Compiles the crate to wasm, and gives it JavaScript bindings.
 
-import { hash } from 'node:crypto';
 import { writeFileSync } from 'node:fs';
 import { join, relative } from 'node:path';
-import { isCurrent, markCurrent } from '../tools/stamp.js';
+import { made } from '../tools/stamp.js';
 import { root, run, start, wasmBindgen, wasmRustEnv } from '../tools.js';
 import { attributes } from './attributes.js';
 import { shrink } from './shrink.js';
@@ -24,6 +23,8 @@ export interface Tuning {
 }
 
 const TARGET = 'wasm32-unknown-unknown';
+/** Cargo only remembers the crate's last flags, so it would compile each pass again though these had not changed. */
+const SOURCES = ['src', 'shaders', 'Cargo.toml', 'Cargo.lock', 'pkg.json', 'scripts/wasm'];
 
 /** Threads share one memory, and each has its own thread-local storage. */
 const LINKER = [
@@ -69,18 +70,10 @@ function cargo(recipe: Recipe, flags: string[]): Promise<void> {
   return start('cargo', [...args, '--', ...LINKER, ...flags], { env, noise: NOISE });
 }
 
-/** Writes `wasm_bg.wasm` and its glue to the folder `out`, unless they are current. */
-async function bind(linked: string, out: string, small: boolean): Promise<string> {
-  if (isCurrent(out, linked)) return out;
-  const flags = ['--target=web', '--omit-default-module-path', '--out-name=wasm', `--out-dir=${out}`];
-  run(wasmBindgen(), [
-    linked,
-    ...flags,
-    ...(small ? ['--remove-name-section', '--remove-producers-section'] : []),
-  ]);
-  if (small) await shrink(join(out, 'wasm_bg.wasm'), join(out, 'wasm.js'));
-  markCurrent(out, linked);
-  return out;
+/** Writes `wasm_bg.wasm` and its glue to the folder `out`. */
+function bind(linked: string, out: string, ...flags: string[]): void {
+  const form = ['--target=web', '--omit-default-module-path', '--out-name=wasm'];
+  run(wasmBindgen(), [linked, ...form, `--out-dir=${out}`, ...flags]);
 }
 
 /** The flags of the small build, from a first pass that only lists the functions. */
@@ -96,23 +89,31 @@ async function smallFlags(recipe: Recipe, { rustcFlags, forSpeed, forSize }: Tun
   await cargo(recipe, [...rustcFlags, ...unoptimised, `--emit=llvm-ir=${listing}`]);
   const [fast, slow] = [new RegExp(forSpeed.join('|')), new RegExp(forSize.join('|'))];
   const lines = await attributes(listing, (name) => fast.test(name) && !slow.test(name));
-  // Cargo notices a new flag but not a new content, so the name follows the patterns.
-  const file = pathOf(recipe, `${hash('sha256', `${fast}${slow}`).slice(0, 8)}.csv`);
+  const file = pathOf(recipe, 'attributes.csv');
   writeFileSync(file, lines);
   // rustc would split a path at its spaces.
   return [...rustcFlags, `-Cllvm-args=-forceattrs-csv-path=${relative(root, file)}`];
 }
 
 /** Builds the library, and gives the folder that holds its module and glue. */
-export async function compile(recipe: Recipe, tuning: Tuning): Promise<string> {
-  await cargo(recipe, recipe.quick ? [] : await smallFlags(recipe, tuning));
-  const linked = join(folderOf(recipe), TARGET, profileOf(recipe), 'tenrec.wasm');
-  return bind(linked, pathOf(recipe, 'library'), !recipe.quick);
+export function compile(recipe: Recipe, tuning: Tuning): Promise<string> {
+  const [linked, out] = [
+    join(folderOf(recipe), TARGET, profileOf(recipe), 'tenrec.wasm'),
+    pathOf(recipe, 'library'),
+  ];
+  return made(out, SOURCES, async () => {
+    await cargo(recipe, recipe.quick ? [] : await smallFlags(recipe, tuning));
+    if (recipe.quick) return bind(linked, out);
+    bind(linked, out, '--remove-name-section', '--remove-producers-section');
+    await shrink(join(out, 'wasm_bg.wasm'), join(out, 'wasm.js'));
+  });
 }
 
 /** Builds a module that only describes the binding table, so that the library need not carry that. */
-export async function compileTable(recipe: Recipe): Promise<string> {
-  const linked = pathOf(recipe, 'table.wasm');
-  await cargo(recipe, ['--cfg=tenrec_table', '-Copt-level=0', `--emit=link=${linked}`]);
-  return bind(linked, pathOf(recipe, 'table'), false);
+export function compileTable(recipe: Recipe): Promise<string> {
+  const [linked, out] = [pathOf(recipe, 'table.wasm'), pathOf(recipe, 'table')];
+  return made(out, SOURCES, async () => {
+    await cargo(recipe, ['--cfg=tenrec_table', '-Copt-level=0', `--emit=link=${linked}`]);
+    bind(linked, out);
+  });
 }
