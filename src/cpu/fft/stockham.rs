@@ -50,9 +50,10 @@ impl<T: Float> Stockham<T> {
             let (span, done) = (left, len / left);
             left /= radix;
             let mut twiddles = [(); 2].map(|()| vec![T::zero(); span - left + SLACK]);
-            for index in 0..span - left {
+            let [reals, imaginaries] = &mut twiddles;
+            for (index, (re, im)) in (0..span - left).zip(reals.iter_mut().zip(imaginaries)) {
                 let [cos, sin] = root((index / left + 1) * (index % left), span);
-                (twiddles[0][index], twiddles[1][index]) = (cos, -sin);
+                (*re, *im) = (cos, -sin);
             }
             let roots = (0..radix).map(|index| root(index, radix)).collect();
             passes.push(Pass { radix, done, left, roots, twiddles });
@@ -189,6 +190,7 @@ impl<T: Float> Pass<T> {
                         *twiddle = [Lanes::read(simd, cos.add(at)), Lanes::read(simd, sin.add(at))];
                     }
                     transform!(start);
+                    #[allow(clippy::needless_range_loop, reason = "it indexes within each of `y`")]
                     for part in 0..2 {
                         let (even, odd) =
                             (y[0][part].0.interleave(y[2][part].0), y[1][part].0.interleave(y[3][part].0));
