@@ -131,9 +131,7 @@ export const failures = {
     device.createBindGroup = (descriptor) => createBindGroup.call(device, { ...descriptor, entries: [] });
     // A page's own scope must not swallow the error either.
     device.pushErrorScope('validation');
-    const read = x.add(1).toArray();
-    await device.popErrorScope();
-    await rejects(read, 'device', /has failed/);
+    await Promise.all([rejects(x.add(1).toArray(), 'device', /has failed/), device.popErrorScope()]);
   },
 
   async 'every buffer is destroyed, since dropping one frees nothing'() {
