@@ -2,6 +2,10 @@ import type { Row } from './rows.js';
 
 /** The library that the others are compared with. */
 export const SUBJECT = 'tenrec';
+/** Yardsticks that are timed beside the peers: the hardware's limit, and oneDNN's bare matrix product. */
+export const [LIMIT, ONEDNN] = ['limit', 'onednn'];
+
+export const isPeer = (library: string) => ![SUBJECT, LIMIT, ONEDNN].includes(library);
 
 /** One library in a process of its own, so that it shares no heap or compiled code with another. */
 export interface Runner {

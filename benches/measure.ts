@@ -1,5 +1,5 @@
 import { checkAgreement } from './check.js';
-import type { Runner } from './host.js';
+import { isPeer, LIMIT, type Runner } from './host.js';
 import type { Row } from './rows.js';
 import { alternate, calibrate, REST_MS } from './sample.js';
 
@@ -8,6 +8,8 @@ const ROUNDS = 11;
 const SAMPLE_MS = 30;
 /** Long enough for V8 to replace its baseline code with optimised code. */
 const WARM_UP_MS = 250;
+/** A peer that is this many times slower than another is timed by its warm-up alone. */
+const FAR_BEHIND = 5;
 
 /** In milliseconds: the median for one step, and the whole first call. */
 export interface Timing {
@@ -23,13 +25,18 @@ export async function measure(row: Row, runners: Map<string, Runner>): Promise<M
     if (!(await runner.prepare(row))) continue;
     const first = await runner.time(1);
     // The second call's loss depends on the first call's update, so this checks an optimiser too.
-    results.set(name, await runner.read());
+    if (name !== LIMIT) results.set(name, await runner.read());
     entrants.push({ name, first, ...(await calibrate(runner, SAMPLE_MS, WARM_UP_MS)) });
   }
   checkAgreement(row.name, results);
 
-  const medians = await alternate(entrants, ROUNDS, REST_MS);
+  const best = Math.min(...entrants.flatMap(({ name, estimate }) => (isPeer(name) ? estimate : [])));
+  const sampled = entrants.filter(({ name, estimate }) => !isPeer(name) || estimate < FAR_BEHIND * best);
+  const medians = await alternate(sampled, ROUNDS, REST_MS);
   return new Map(
-    entrants.map(({ name, first }, i) => [name, { first, median: (medians[i] as number) / row.steps }]),
+    entrants.map((entrant) => {
+      const median = (medians[sampled.indexOf(entrant)] ?? entrant.estimate) / (row.steps ?? 1);
+      return [entrant.name, { first: entrant.first, median }];
+    }),
   );
 }

@@ -1,4 +1,4 @@
-import { SUBJECT } from './host.js';
+import { isPeer, SUBJECT } from './host.js';
 import type { Timing } from './measure.js';
 
 /** Timings by row name, then by library. */
@@ -56,7 +56,7 @@ export function report(results: Results, libraries: string[], ratioToEachPeer: b
   const names = [...results.keys()];
   const warm = [['Median', ...names], ...timeColumns(results, libraries, 'median')];
   const first = [['First call', ...names], ...timeColumns(results, libraries, 'first')];
-  const peers = libraries.filter((library) => library !== SUBJECT);
+  const peers = libraries.filter(isPeer);
   const notes = [];
   if (libraries.includes(SUBJECT) && peers.length > 0) {
     warm[0]?.push('geometric mean');

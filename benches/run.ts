@@ -1,15 +1,23 @@
-import { cpus } from 'node:os';
+import { randomInt } from 'node:crypto';
+import { writeFileSync } from 'node:fs';
+import { availableParallelism, cpus } from 'node:os';
+import { join } from 'node:path';
 import { parseArgs } from 'node:util';
+import { root } from '../scripts/tools.js';
 import { browser } from './browser/host.js';
+import { chart } from './chart.js';
 import { type Host, withCleanUp } from './host.js';
 import { measure } from './measure.js';
 import { native } from './native/host.js';
-import { type Results, report } from './report.js';
-import { type Row, rows } from './rows.js';
+import { overview, type Run } from './overview.js';
+import { duration, type Results, report } from './report.js';
+import { makeRows } from './rows.js';
+import { rowsAt, SIZES, type Size } from './sizes.js';
 import { ranking } from './sweep/ranking.js';
 import { sweep } from './sweep/sweep.js';
 
-const USAGE = `usage: npm run bench -- [browser|native] [--only regex] [--libs a,b] [--threads n]
+const USAGE = `usage: npm run bench -- [browser|native] [--only regex] [--libs a,b] [--threads n] [--size ${SIZES.join('|')}] [--seed n]
+       npm run bench -- [browser|native] --all [--seed n]
        npm run bench -- sweep [--only regex] [--all] [--threads n]`;
 const HOSTS: Record<string, Host> = { browser, native };
 
@@ -26,23 +34,23 @@ function readArguments() {
       libs: { type: 'string' },
       all: { type: 'boolean', default: false },
       threads: { type: 'string', default: '1' },
+      size: { type: 'string', default: 'listed' },
+      seed: { type: 'string', default: String(randomInt(1, 10_000)) },
     },
   });
-  const threads = Number(values.threads);
-  if (!Number.isInteger(threads) || threads < 1) refuse('--threads takes a whole number from 1 up');
-  return {
-    positionals,
-    libs: values.libs,
-    pattern: new RegExp(values.only ?? '', 'i'),
-    all: values.all,
-    threads,
-  };
+  const [threads, seed] = (['threads', 'seed'] as const).map((option) => {
+    const number = Number(values[option]);
+    return Number.isInteger(number) && number > 0
+      ? number
+      : refuse(`--${option} takes a whole number from 1 up`);
+  }) as [number, number];
+  const size = SIZES.find((size) => size === values.size) ?? refuse(`Unknown size "${values.size}"`);
+  return { ...values, positionals, pattern: new RegExp(values.only ?? '', 'i'), threads, size, seed };
 }
 
 type Arguments = ReturnType<typeof readArguments>;
 
-function choose({ positionals, libs, pattern, all }: Arguments) {
-  if (all) refuse('--all is for the sweep');
+function choose({ positionals, libs, pattern }: Arguments) {
   const hosts = positionals.length > 0 ? positionals : Object.keys(HOSTS);
   const unknownHost = hosts.find((host) => !Object.hasOwn(HOSTS, host));
   if (unknownHost !== undefined) refuse(`Unknown host "${unknownHost}"`);
@@ -52,46 +60,64 @@ function choose({ positionals, libs, pattern, all }: Arguments) {
   const unknownLibrary = libraries.find((library) => !known.includes(library));
   if (unknownLibrary !== undefined) refuse(`Unknown library "${unknownLibrary}": choose from ${known}`);
 
-  const chosenRows = rows.filter((row) => pattern.test(row.name));
-  if (chosenRows.length === 0) refuse(`No row matches ${pattern}`);
-  return { hosts, libraries, chosenRows };
+  if (!makeRows().some((row) => pattern.test(row.name))) refuse(`No row matches ${pattern}`);
+  return { hosts, libraries };
 }
 
-function benchmark(host: Host, libraries: string[], chosenRows: Row[], threads: number): Promise<string> {
+function benchmark(host: Host, libraries: string[], size: Size, threads: number): Promise<Results> {
   return withCleanUp(async (defer) => {
     const runners = await host.start(libraries, threads, defer);
     const results: Results = new Map();
-    for (const row of chosenRows) {
-      console.error(`Timing ${row.name}`);
-      results.set(row.name, await measure(row, runners));
+    for (const row of rowsAt(size, args.seed).filter(({ name }) => args.pattern.test(name))) {
+      const shapes = row.inputs.slice(0, 3).map(({ shape }) => shape.join('×'));
+      process.stderr.write(`Timing ${row.name}${size === 'listed' ? '' : `, as ${shapes.join(', ')}`}: `);
+      const timings = await measure(row, runners);
+      console.error([...timings].map(([name, { median }]) => `${name} ${duration(median)}`).join(', '));
+      results.set(row.name, timings);
     }
-    return report(results, [...runners.keys()], host.ratioToEachPeer);
+    return results;
   });
 }
 
-function print(title: string, threads: number, tables: string): void {
-  console.log(
-    `\n## ${title}: float32, ${threads} thread${threads > 1 ? 's' : ''}, ${cpus()[0]?.model}\n\n${tables}\n`,
-  );
+function print(title: string, tables: string): void {
+  console.log(`\n## ${title}, ${cpus()[0]?.model}\n\n${tables}\n`);
 }
 
-async function runRows(args: Arguments): Promise<void> {
-  const { hosts, libraries, chosenRows } = choose(args);
-  for (const name of hosts) {
-    const present = HOSTS[name].libraries.filter((library) => libraries.includes(library));
-    if (present.length === 0) continue;
-    print(name, args.threads, await benchmark(HOSTS[name], present, chosenRows, args.threads));
+const counted = (threads: number) => `${threads} thread${threads > 1 ? 's' : ''}`;
+
+async function runRows(name: string, libraries: string[]): Promise<void> {
+  const [host, runs] = [HOSTS[name], [] as Run[]];
+  for (const threads of args.all ? new Set([1, availableParallelism()]) : [args.threads]) {
+    for (const size of args.all ? SIZES : [args.size]) {
+      const results = await benchmark(host, libraries, size, threads);
+      const sizes = size === 'listed' ? 'listed sizes' : `${size} sizes from seed ${args.seed}`;
+      print(`${name}: ${sizes}, ${counted(threads)}`, report(results, libraries, host.ratioToEachPeer));
+      runs.push({ size, threads, results });
+    }
   }
+  if (!args.all) return;
+  print(`${name}: all runs, seed ${args.seed}`, overview(runs, libraries, host.ratioToEachPeer));
+  if (args.only !== undefined || args.libs !== undefined) return;
+  const title = `Speed over the best ${name} peer`;
+  writeFileSync(join(root, `docs/performance-${name}.svg`), chart(title, runs, libraries));
 }
 
 async function runSweep({ positionals, libs, pattern, all, threads }: Arguments): Promise<void> {
   if (positionals.length > 1 || libs !== undefined) refuse('The sweep takes no host and no --libs');
   const { timings, failures } = await withCleanUp((defer) => sweep(pattern, threads, defer));
   if (timings.length + failures.length === 0) refuse(`No case matches ${pattern}`);
-  if (timings.length > 0) print('sweep', threads, ranking(timings, all));
+  if (timings.length > 0) print(`sweep: ${counted(threads)}`, ranking(timings, all));
   for (const failure of failures) console.error(failure);
   if (failures.length > 0) process.exitCode = 1;
 }
 
 const args = readArguments();
-await (args.positionals.includes('sweep') ? runSweep(args) : runRows(args));
+if (args.positionals.includes('sweep')) {
+  await runSweep(args);
+} else {
+  const { hosts, libraries } = choose(args);
+  for (const name of hosts) {
+    const present = HOSTS[name].libraries.filter((library) => libraries.includes(library));
+    if (present.length > 0) await runRows(name, present);
+  }
+}

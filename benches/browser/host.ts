@@ -1,10 +1,15 @@
-import { join } from 'node:path';
+import { existsSync } from 'node:fs';
+import { dirname, join } from 'node:path';
 import type { Browser } from 'playwright-core';
 import { createServer } from 'vite';
+import { modelFile } from '../../examples/models/hub.js';
 import { launchChromium } from '../../scripts/browser.js';
 import { modelsPlugin } from '../../scripts/models.js';
 import { root, run } from '../../scripts/tools.js';
-import { type Defer, type Host, type Runner, SUBJECT } from '../host.js';
+import { type Defer, type Host, isPeer, LIMIT, type Runner, SUBJECT } from '../host.js';
+import { pythonProgram } from '../native/child.js';
+import { startLimit } from '../native/host.js';
+import type { Row } from '../rows.js';
 
 const folder = join(root, 'benches');
 
@@ -45,6 +50,16 @@ async function serve(withPeers: boolean, threads: number, defer: Defer): Promise
   return url;
 }
 
+/** Nobody publishes these models for onnxruntime-web, so PyTorch saves them beside their weights. */
+async function exportModel({ operation, model }: Row): Promise<void> {
+  if (model === undefined || !['resnet', 'gpt2'].includes(operation)) return;
+  const weights = await modelFile(model, 'model.safetensors');
+  const target = join(dirname(weights), 'exported.onnx');
+  if (existsSync(target)) return;
+  const [python = '', script = ''] = pythonProgram('export.py');
+  run(python, ['-B', script, operation, weights, target]);
+}
+
 async function openPage(chromium: Browser, url: string, library: string, threads: number): Promise<Runner> {
   const page = await chromium.newPage();
   page.on('pageerror', (error) => console.error(`${library}: ${error.message}`));
@@ -54,7 +69,10 @@ async function openPage(chromium: Browser, url: string, library: string, threads
     threads,
   ] as const);
   return {
-    prepare: (row) => runner.evaluate((remote, row) => remote.prepare(row), row),
+    async prepare(row) {
+      if (library === 'onnxruntime-web') await exportModel(row);
+      return runner.evaluate((remote, row) => remote.prepare(row), row);
+    },
     time: (calls) => runner.evaluate((remote, calls) => remote.time(calls), calls),
     read: () => runner.evaluate((remote) => remote.read()),
   };
@@ -62,10 +80,10 @@ async function openPage(chromium: Browser, url: string, library: string, threads
 
 /** Each library's wasm backend, in a Chromium page of its own. */
 export const browser: Host = {
-  libraries: [SUBJECT, 'jax-js', 'jax-js-jit', 'tfjs', 'numpy-ts', 'onnxruntime-web'],
+  libraries: [SUBJECT, 'jax-js', 'jax-js-jit', 'tfjs', 'numpy-ts', 'onnxruntime-web', LIMIT],
   ratioToEachPeer: false,
   async start(libraries, threads, defer) {
-    const withPeers = libraries.some((library) => library !== SUBJECT);
+    const withPeers = libraries.some(isPeer);
     if (withPeers)
       run('npm', ['install', '--no-audit', '--no-fund', '--ignore-scripts', '--loglevel=error'], {
         cwd: folder,
@@ -74,7 +92,13 @@ export const browser: Host = {
     const chromium = await launchChromium();
     defer(() => chromium.close());
     const runners = new Map<string, Runner>();
-    for (const library of libraries) runners.set(library, await openPage(chromium, url, library, threads));
+    for (const library of libraries) {
+      const runner =
+        library === LIMIT
+          ? startLimit('wasm', threads, defer)
+          : await openPage(chromium, url, library, threads);
+      runners.set(library, runner);
+    }
     return runners;
   },
 };

@@ -10,6 +10,8 @@ export interface Call<T> {
 
 /** What the page needs from a library whose tensors are `T`. */
 export interface Library<T, Result = T> {
+  /** The dtypes of inputs that it does not have. */
+  lacks?: Input['dtype'][];
   upload(input: Input): T;
   /** Waits until a tensor is computed. A library that computes at the call leaves it out, and pays no `await`. */
   force?(tensor: T | Result): Promise<unknown>;

@@ -2,8 +2,11 @@ import type { Runner } from '../host.js';
 import { makeInputs } from '../inputs.js';
 import type { Call, Library } from './library.js';
 
+/** A larger result takes seconds to leave the page, so only every 61st element of it does. */
+const [MOST_COMPARED, SAMPLE_STEP] = [2 ** 18, 61];
+
 /** Runs rows in a library that has started in this page or worker. */
-export function createRunner<T>({ upload, force, read, free, prepare }: Library<T>): Runner {
+export function createRunner<T>({ lacks, upload, force, read, free, prepare }: Library<T>): Runner {
   let inputs: T[] = [];
   let prepared: Call<T> | undefined;
 
@@ -16,6 +19,8 @@ export function createRunner<T>({ upload, force, read, free, prepare }: Library<
     async prepare(row) {
       prepared?.dispose?.();
       for (const input of inputs) free(input);
+      [inputs, prepared] = [[], undefined];
+      if (row.inputs.some(({ dtype }) => lacks?.includes(dtype))) return false;
       inputs = makeInputs(row).map(upload);
       for (const input of inputs) await force?.(input);
       prepared = await prepare(row, inputs);
@@ -35,7 +40,8 @@ export function createRunner<T>({ upload, force, read, free, prepare }: Library<
       const result = current()();
       const values = new Float32Array(await read(result));
       free(result);
-      return values;
+      const step = values.length > MOST_COMPARED ? SAMPLE_STEP : 1;
+      return new Float32Array(Math.ceil(values.length / step)).map((_, i) => values[i * step] as number);
     },
   };
 }

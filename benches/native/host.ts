@@ -1,7 +1,7 @@
 import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { modelFile } from '../../examples/models/hub.js';
-import { type Host, type Runner, SUBJECT } from '../host.js';
+import { type Defer, type Host, LIMIT, ONEDNN, type Runner, SUBJECT } from '../host.js';
 import { makeInputs } from '../inputs.js';
 import { type Ask, pythonProgram, rustProgram, scratchFolder, startChild } from './child.js';
 
@@ -9,18 +9,13 @@ import { type Ask, pythonProgram, rustProgram, scratchFolder, startChild } from 
 function createRunner(ask: Ask, scratch: string): Runner {
   return {
     async prepare(row) {
-      // A row with no inputs is a model that only the browser's tenrec runs.
-      if (row.inputs.length === 0) return false;
-      const model =
-        row.operation === 'minilm'
-          ? await modelFile('sentence-transformers/all-MiniLM-L6-v2', 'model.safetensors')
-          : null;
-      const inputs = makeInputs(row).map(({ shape, values }, i) => {
+      const model = row.model === undefined ? null : await modelFile(row.model, 'model.safetensors');
+      const inputs = makeInputs(row).map(({ shape, values, dtype = 'float32' }, i) => {
         const path = join(scratch, `input-${i}`);
         writeFileSync(path, values);
-        return { shape, path };
+        return { shape, dtype, path };
       });
-      return ask({ method: 'prepare', operation: row.operation, steps: row.steps, inputs, model });
+      return ask({ method: 'prepare', operation: row.operation, steps: row.steps ?? 1, inputs, model });
     },
     time: (calls) => ask({ method: 'time', calls }),
     async read() {
@@ -32,18 +27,29 @@ function createRunner(ask: Ask, scratch: string): Runner {
   };
 }
 
+/** The hardware's limit, for vectors as wide as those of `lanes`. */
+export function startLimit(lanes: 'native' | 'wasm', threads: number, defer: Defer): Runner {
+  const ask = startChild(LIMIT, [...rustProgram(LIMIT), lanes], threads, defer);
+  return {
+    prepare: ({ work }) => ask({ method: 'prepare', work }),
+    time: (calls) => ask({ method: 'time', calls }),
+    read: () => Promise.reject(new Error('The limit has no result')),
+  };
+}
+
 /** The Rust libraries and PyTorch on the CPU, each in a child process. */
 export const native: Host = {
-  libraries: [SUBJECT, 'pytorch', 'candle', 'burn'],
+  libraries: [SUBJECT, 'pytorch', 'candle', 'burn', ONEDNN, LIMIT],
   ratioToEachPeer: true,
   async start(libraries, threads, defer) {
-    const rust = libraries.some((library) => library !== 'pytorch') ? rustProgram('tenrec-bench') : [];
     const scratch = scratchFolder(defer);
-    const runners = new Map<string, Runner>();
-    for (const library of libraries) {
-      const program = library === 'pytorch' ? pythonProgram('pytorch.py') : [...rust, library];
-      runners.set(library, createRunner(startChild(library, program, threads, defer), scratch));
-    }
-    return runners;
+    const start = (library: string): Runner => {
+      if (library === LIMIT) return startLimit('native', threads, defer);
+      const program = ['pytorch', ONEDNN].includes(library)
+        ? pythonProgram('pytorch.py')
+        : rustProgram('tenrec-bench');
+      return createRunner(startChild(library, [...program, library], threads, defer), scratch);
+    };
+    return new Map(libraries.map((library) => [library, start(library)]));
   },
 };

@@ -1,16 +1,20 @@
-"""PyTorch's side of the benchmark: answers the requests of host.ts, one line of JSON each."""
+"""PyTorch's side of the benchmark: answers the requests of host.ts, one line of JSON each.
 
-import json
-from collections.abc import Callable
-from pathlib import Path
+With the argument `onednn` it only multiplies matrices, as oneDNN's linear layer with its weight packed beforehand.
+"""
+
+import sys
+from collections.abc import Callable, Iterator
 
 import torch
 import torch.nn.functional as F
 from torch import Tensor
 
+import models
 from harness import load, milliseconds, requests, respond
 
 Call = Callable[[], Tensor]
+Layers = Iterator[tuple[Tensor, Tensor]]
 
 
 def gelu(x: Tensor) -> Tensor:
@@ -23,14 +27,40 @@ def add_chain(x: Tensor, b: Tensor, steps: int) -> Tensor:
     return x
 
 
-def adam(x: Tensor, classes: Tensor, *parameters: Tensor) -> Call:
-    labels = classes.long()
-    w1, b1, w2, b2 = (parameter.requires_grad_() for parameter in parameters)
+def mlp(x: Tensor, layers: Layers) -> Tensor:
+    return F.linear(F.linear(x, *next(layers)).relu(), *next(layers))
+
+
+def cnn(x: Tensor, layers: Layers) -> Tensor:
+    for _ in range(2):
+        x = F.max_pool2d(F.conv2d(x, *next(layers), padding=1).relu(), 2)
+    return F.linear(x.flatten(1), *next(layers))
+
+
+def block(x: Tensor, layers: Layers) -> Tensor:
+    normal = models.norm(x, *next(layers))
+    heads = [models.split_heads(F.linear(normal, *next(layers)), 4) for _ in range(3)]
+    x = x + F.linear(models.attend(*heads), *next(layers))
+    hidden = F.gelu(F.linear(models.norm(x, *next(layers)), *next(layers)), approximate="tanh")
+    return (x + F.linear(hidden, *next(layers))).flatten(0, 1)
+
+
+NETWORKS = {"mlp": mlp, "cnn": cnn, "block": block}
+
+
+def channels_last(x: Tensor) -> Tensor:
+    """The layout in which PyTorch's networks of convolutions are quickest."""
+    return x.clone(memory_format=torch.channels_last) if x.ndim == 4 else x
+
+
+def train(network: Callable[[Tensor, Layers], Tensor], x: Tensor, classes: Tensor, *initial: Tensor) -> Call:
+    x, labels = channels_last(x), classes.long()
+    parameters = [channels_last(value).requires_grad_() for value in initial]
     optimizer = torch.optim.Adam(parameters, lr=1e-3, fused=True)
 
     def step() -> Tensor:
         optimizer.zero_grad()
-        loss = F.cross_entropy(F.linear(F.linear(x, w1, b1).relu(), w2, b2), labels)
+        loss = F.cross_entropy(network(x, zip(parameters[::2], parameters[1::2])), labels)
         loss.backward()
         optimizer.step()
         return loss
@@ -38,41 +68,32 @@ def adam(x: Tensor, classes: Tensor, *parameters: Tensor) -> Call:
     return step
 
 
-def read_safetensors(path: str) -> dict[str, Tensor]:
-    data = bytearray(Path(path).read_bytes())
-    start = 8 + int.from_bytes(data[:8], "little")
-    floats = {name: entry for name, entry in json.loads(data[8:start]).items() if entry.get("dtype") == "F32"}
-    cut = {name: data[start + entry["data_offsets"][0] : start + entry["data_offsets"][1]] for name, entry in floats.items()}
-    return {name: torch.frombuffer(cut[name], dtype=torch.float32).view(entry["shape"]).clone() for name, entry in floats.items()}
-
-
-def minilm(classes: Tensor, path: str) -> Call:
-    weights, ids, mask = read_safetensors(path), classes.long(), (classes >= 0)[:, None, None]
-
-    def linear(x: Tensor, name: str) -> Tensor:
-        return F.linear(x, weights[f"{name}.weight"], weights[f"{name}.bias"])
-
-    def norm(x: Tensor, name: str) -> Tensor:
-        return F.layer_norm(x, x.shape[-1:], weights[f"{name}.LayerNorm.weight"], weights[f"{name}.LayerNorm.bias"], 1e-12)
-
-    def forward() -> Tensor:
-        words, types, positions = (weights[f"embeddings.{name}_embeddings.weight"] for name in ("word", "token_type", "position"))
-        x = norm(F.embedding(ids, words) + types[0] + positions[: ids.shape[1]], "embeddings")
-        for layer in (f"encoder.layer.{index}" for index in range(6)):
-            heads = (linear(x, f"{layer}.attention.self.{name}").unflatten(-1, (12, -1)).transpose(1, 2) for name in ("query", "key", "value"))
-            attended = F.scaled_dot_product_attention(*heads, mask).transpose(1, 2).flatten(2)
-            x = norm(linear(attended, f"{layer}.attention.output.dense") + x, f"{layer}.attention.output")
-            x = norm(linear(F.gelu(linear(x, f"{layer}.intermediate.dense")), f"{layer}.output.dense") + x, f"{layer}.output")
-        return x
-
-    return forward
-
-
-def prepare(operation: str, inputs: list[Tensor], steps: int, model: str) -> Call | None:
+def infer(operation: str, inputs: list[Tensor], path: str) -> Call | None:
+    weights = models.read_weights(path)
     if operation == "minilm":
-        return minilm(inputs[0], model)
-    if operation == "adam":
-        return adam(*inputs)
+        inputs = [inputs[0].long()]
+    elif operation == "gpt2":
+        inputs = [torch.tensor([[100]]), *inputs]
+    elif operation == "resnet":
+        inputs, weights = [channels_last(inputs[0])], {name: channels_last(value) for name, value in weights.items()}
+    else:
+        return None
+    return lambda: getattr(models, operation)(weights, *inputs)
+
+
+def onednn(operation: str, inputs: list[Tensor], *_: object) -> Call | None:
+    if operation != "matmul":
+        return None
+    a, b = inputs
+    weight = torch.ops.mkldnn._reorder_linear_weight(b.T.contiguous(), len(a))
+    return lambda: torch.ops.mkldnn._linear_pointwise(a, weight, None, "none", [], "")
+
+
+def pytorch(operation: str, inputs: list[Tensor], steps: int, model: str | None) -> Call | None:
+    if model:
+        return infer(operation, inputs, model)
+    if operation in NETWORKS:
+        return train(NETWORKS[operation], *inputs)
     a, b = inputs[0], inputs[-1]
     if operation == "eigh":
         a = a + a.mT
@@ -87,6 +108,16 @@ def prepare(operation: str, inputs: list[Tensor], steps: int, model: str) -> Cal
         "sumDim0": lambda: a.sum(0),
         "softmax": lambda: a.softmax(-1),
         "layerNorm": lambda: F.layer_norm(a, b.shape, inputs[1], b),
+        "sumTransposed": lambda: a.T.sum(1),
+        # By default it would first convert the whole input to int64.
+        "sumIntegers": lambda: a.sum(1, dtype=torch.int32),
+        "maxHalves": lambda: a.amax(1),
+        "castTransposed": lambda: a.T.int(),
+        "castIntegers": lambda: a.float(),
+        "castHalves": lambda: a.float(),
+        "copyTransposed": lambda: a.T.contiguous(),
+        "catIntegers": lambda: torch.cat([a, b], 1),
+        "copyHalves": lambda: a.T.contiguous(),
         "conv2d": lambda: F.conv2d(a, b, padding=1),
         "fft": lambda: torch.view_as_real(torch.fft.fft(torch.view_as_complex(a))),
         "svd": lambda: torch.linalg.svd(a).S,
@@ -99,16 +130,17 @@ def prepare(operation: str, inputs: list[Tensor], steps: int, model: str) -> Cal
 
 
 def main() -> None:
+    prepare = onednn if sys.argv[1] == "onednn" else pytorch
     call: Call | None = None
     training = False
     for request in requests():
         reply: bool | float | None = None
         if request["method"] == "prepare":
-            training = request["operation"] == "adam"
+            training = request["operation"] in NETWORKS
         # Inference mode skips autograd's bookkeeping, a good part of a tiny operation's cost.
         with torch.inference_mode(not training):
             if request["method"] == "prepare":
-                inputs = [load(**spec) for spec in request["inputs"]]
+                inputs = [load(spec["path"], spec["shape"]).to(getattr(torch, spec["dtype"])) for spec in request["inputs"]]
                 call = prepare(request["operation"], inputs, request["steps"], request["model"])
                 reply = call is not None
             elif call is None:
@@ -116,7 +148,7 @@ def main() -> None:
             elif request["method"] == "time":
                 reply = milliseconds(call, request["calls"])
             else:
-                call().detach().numpy().tofile(request["path"])
+                call().detach().float().numpy().tofile(request["path"])
         respond(reply)
 
 

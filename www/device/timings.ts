@@ -2,7 +2,7 @@
 
 import { SUBJECT } from '../../benches/host.js';
 import { geometricMean, speedUp } from '../../benches/report.js';
-import { type Row, rows } from '../../benches/rows.js';
+import { makeRows, type Row } from '../../benches/rows.js';
 import { bar, element, make, setText } from '../common/dom.js';
 import { counted, duration } from '../common/format.js';
 import type { Timed } from './bench-worker.js';
@@ -16,9 +16,9 @@ const TITLES: Record<string, string> = {
 export const LIBRARIES = Object.keys(TITLES);
 const PEERS = LIBRARIES.slice(1);
 
-/** The models would have to be downloaded, and neither peer runs them. */
-const OFFERED = rows.filter(({ operation }) => !/minilm|gpt2/.test(operation));
-const AT_FIRST = /^(matmul (256|1024)|gelu|sum, |softmax|conv2d|add of 16, in|Adam)/;
+/** The models would have to be downloaded. */
+const OFFERED = makeRows().filter(({ model }) => model === undefined);
+const AT_FIRST = /^(matmul (256|1024)|gelu|sum, |softmax|conv2d|add of 16, in|Adam step, MLP)/;
 
 export function offerRows(): void {
   for (const { name } of OFFERED) {

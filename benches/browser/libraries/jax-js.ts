@@ -2,6 +2,7 @@ import { blockUntilReady, defaultDevice, init, lax, nn, numpy as np, tree, value
 import type { Device } from '../../../pkg/index.js';
 import type { Row } from '../../rows.js';
 import { type Call, type Library, reportCores } from '../library.js';
+import { HEADS, type Layers, layersOf, NETWORKS, type Network } from '../networks.js';
 
 /** `jit`, or a stand-in that leaves a function as it is. */
 export type Compile = <Args extends unknown[], Result>(
@@ -13,14 +14,26 @@ function gelu(x: np.Array): np.Array {
   return np.tanh(inner).add(1).mul(x).mul(0.5);
 }
 
-function loss([w1, b1, w2, b2]: np.Array[], x: np.Array, labels: np.Array): np.Array {
-  const logits = np.matmul(nn.relu(np.matmul(x, w1).add(b1)), w2).add(b2);
-  return nn
-    .logSoftmax(logits, -1)
-    .mul(labels)
-    .sum()
-    .mul(-1 / x.shape[0]);
-}
+/** The matrices are inputs × outputs. */
+const layers: Layers<np.Array> = {
+  linear(x, [weight, bias], relu) {
+    const product = np.matmul(x.reshape([-1, weight.shape[0]]), weight).add(bias);
+    return (relu ? nn.relu(product) : product).reshape([...x.shape.slice(0, -1), -1]);
+  },
+  convPool(x, [weight, bias]) {
+    const planes = nn.relu(lax.conv(x, weight, [1, 1], 'SAME').add(bias.reshape([-1, 1, 1])));
+    return lax.reduceWindow(planes, np.max, [2, 2], [2, 2]);
+  },
+  flatten: (x) => x.reshape([x.shape[0], -1]),
+  layerNorm: (x, layer) => functions.layerNorm(x, ...layer),
+  attention(query, key, value) {
+    const heads = (x: np.Array) => x.reshape([...x.shape.slice(0, 2), HEADS, -1]);
+    return nn.dotProductAttention(heads(query), heads(key), heads(value)).reshape(query.shape);
+  },
+  gelu: (x) => nn.gelu(x),
+  add: (a, b) => a.add(b),
+  again: (x) => x.ref,
+};
 
 interface AdamState {
   parameters: np.Array[];
@@ -30,7 +43,13 @@ interface AdamState {
 }
 
 /** The core package has no optimiser, so this is Adam as a pure function, which `jit` compiles whole. */
-function adamStep(state: AdamState, x: np.Array, labels: np.Array): [np.Array, AdamState] {
+function adamStep(network: Network, state: AdamState, x: np.Array, labels: np.Array): [np.Array, AdamState] {
+  const loss = (parameters: np.Array[], batch: np.Array, targets: np.Array) =>
+    nn
+      .logSoftmax(network(layers, batch, layersOf(parameters)).reshape(targets.shape), -1)
+      .mul(targets)
+      .sum()
+      .mul(-1 / targets.shape[0]);
   const [value, gradients] = valueAndGrad(loss)(tree.ref(state.parameters), x, labels);
   const count = state.count.add(1);
   const correction = (beta: number) => np.subtract(1, np.exp(count.ref.mul(Math.log(beta))));
@@ -46,11 +65,13 @@ function adamStep(state: AdamState, x: np.Array, labels: np.Array): [np.Array, A
 /** The running optimiser's state. It is lazy and the loss does not depend on it, so `force` waits for both. */
 let adamState: AdamState | undefined;
 
-function adam([x, classes, ...initial]: np.Array[], compile: Compile): Call<np.Array> {
-  const labels = nn.oneHot(classes.ref.astype(np.int32), initial[3].size);
-  const parameters = initial.map((value) => np.transpose(value.ref));
+function train(network: Network, [x, classes, ...initial]: np.Array[], compile: Compile): Call<np.Array> {
+  const labels = nn.oneHot(classes.ref.astype(np.int32), initial[initial.length - 1].size);
+  const parameters = initial.map((value) => (value.ndim === 2 ? np.transpose(value.ref) : value.ref));
   const zeros = () => parameters.map(({ shape }) => np.zeros(shape));
-  const step = compile(adamStep);
+  const step = compile((state: AdamState, batch: np.Array, targets: np.Array) =>
+    adamStep(network, state, batch, targets),
+  );
   adamState = { parameters, means: zeros(), variances: zeros(), count: np.zeros([]) };
   const call = () => {
     const [value, next] = step(adamState as AdamState, x.ref, labels.ref);
@@ -89,6 +110,13 @@ const functions: Record<string, (...inputs: np.Array[]) => np.Array> = {
   sumDim0: (x) => x.sum(0),
   softmax: (x) => nn.softmax(x, -1),
   layerNorm: (x, weight, bias) => nn.standardize(x, -1, { epsilon: 1e-5 }).mul(weight).add(bias),
+  sumTransposed: (x) => x.transpose().sum(1),
+  sumIntegers: (x) => x.sum(1),
+  castTransposed: (x) => x.transpose().astype(np.int32),
+  castIntegers: (x) => x.astype(np.float32),
+  // It has no function that copies a view.
+  copyTransposed: (x) => x.transpose().add(1e-30),
+  catIntegers: (a, b) => np.concatenate([a, b], 1),
   conv2d: (images, filters) => lax.conv(images, filters, [1, 1], 'SAME'),
   fft(pairs) {
     const { real, imag } = np.fft.fft({ real: pairs.ref.slice([], [], 0), imag: pairs.slice([], [], 1) });
@@ -101,13 +129,16 @@ const functions: Record<string, (...inputs: np.Array[]) => np.Array> = {
 };
 
 function prepare(
-  { operation, steps }: Row,
+  { operation, steps = 1 }: Row,
   inputs: np.Array[],
   compile: Compile,
 ): Call<np.Array> | undefined {
-  if (operation === 'adam') return adam(inputs, compile);
+  const network = NETWORKS[operation];
+  if (network) return train(network, inputs, compile);
   if (operation === 'addChain') return addChain(inputs, steps, compile);
   if (!(operation in functions)) return undefined;
+  // Its FFT takes only powers of two.
+  if (operation === 'fft' && !Number.isInteger(Math.log2(inputs[0].shape[1]))) return undefined;
   if (operation === 'eigh') inputs[0] = inputs[0].ref.add(np.matrixTranspose(inputs[0]));
   if (operation === 'inv') inputs[0] = np.eye(inputs[0].shape[1]).mul(5).add(inputs[0]);
   // `jit` cannot compile `inv`.
@@ -126,7 +157,8 @@ export default async function start(
   await init(backend);
   defaultDevice(backend);
   return {
-    upload: ({ values, shape }) => np.array(values, { shape }),
+    lacks: ['float16'],
+    upload: ({ values, shape, dtype }) => np.array(dtype ? new Int32Array(values) : values, { shape }),
     force: (x) => (adamState ? blockUntilReady([x, adamState]) : x.blockUntilReady()),
     read: (x) => x.ref.data() as Promise<Float32Array>,
     free: (x) => x.dispose(),

@@ -67,8 +67,8 @@ function keeping(wanted: string, results: object): np.NDArray {
   return (results as Record<string, np.NDArray>)[wanted];
 }
 
-/** There is no `adam` or `conv2d`, as numpy-ts has no gradients or layers. */
-function prepare({ operation, steps }: Row, inputs: np.NDArray[]): Call<Value> | undefined {
+/** It has no gradients or layers. */
+function prepare({ operation, steps = 1 }: Row, inputs: np.NDArray[]): Call<Value> | undefined {
   if (operation === 'fft') inputs[0] = complex(inputs[0]);
   if (operation === 'eigh') inputs[0] = inputs[0].add(np.swapaxes(inputs[0], -1, -2));
   if (operation === 'inv')
@@ -84,6 +84,16 @@ function prepare({ operation, steps }: Row, inputs: np.NDArray[]): Call<Value> |
     sumDim0: () => a.sum(0) as np.NDArray,
     softmax: () => softmax(a),
     layerNorm: () => layerNorm(inputs),
+    sumTransposed: () => pipe(a, np.transpose, (y) => y.sum(1) as np.NDArray),
+    sumIntegers: () => a.sum(1) as np.NDArray,
+    maxHalves: () => a.max(1) as np.NDArray,
+    // Its `astype` gives the wrong order for a view.
+    castTransposed: () => pipe(a, np.transpose, np.ascontiguousarray, (y) => y.astype('int32')),
+    castIntegers: () => a.astype('float32'),
+    castHalves: () => a.astype('float32'),
+    copyTransposed: () => pipe(a, np.transpose, np.ascontiguousarray),
+    catIntegers: () => np.concatenate([a, b], 1),
+    copyHalves: () => pipe(a, np.transpose, np.ascontiguousarray),
     fft: () => np.fft.fft(a),
     svd: () => keeping('s', np.linalg.svd(a)),
     eigh: () => keeping('w', np.linalg.eigh(a)),
@@ -99,12 +109,13 @@ export default async function start(): Promise<Library<np.NDArray, Value>> {
   // A full heap silently moves arrays to JavaScript, where they are much slower.
   np.configureWasm({ maxMemory: 2 ** 30 });
   return {
-    upload({ values, shape }) {
-      const x = np.zeros(shape, 'float32');
+    upload({ values, shape, dtype = 'float32' }) {
+      const x = np.zeros(shape, dtype);
       (x.data as Float32Array).set(values);
       return x;
     },
-    read: async (x) => (typeof x === 'number' ? [x] : (np.ravel(x).data as Float32Array)),
+    read: async (x) =>
+      typeof x === 'number' ? [x] : Float32Array.from(np.ravel(x).data as Float32Array, Number),
     free(x) {
       if (typeof x !== 'number') x.dispose();
     },

@@ -4,22 +4,33 @@ import { type Call, type Library, modelUrl } from '../library.js';
 
 type Value = Tensor | Promise<Tensor>;
 
-/** It runs whole models only. */
-async function prepare({ operation }: Row, [classes]: Tensor[]): Promise<Call<Value> | undefined> {
-  if (operation !== 'minilm') return undefined;
-  const session = await InferenceSession.create(modelUrl('Xenova/all-MiniLM-L6-v2/onnx/model.onnx'));
+/** MiniLM as its publishers exported it, and the others as `native/export.py` does. */
+const FILES: Record<string, string | undefined> = {
+  minilm: 'Xenova/all-MiniLM-L6-v2/onnx/model.onnx',
+  resnet: 'timm/resnet18.a1_in1k/exported.onnx',
+  gpt2: 'distilbert/distilgpt2/exported.onnx',
+};
+
+/** The token ids, their mask, and their types. */
+function tokens({ data, dims }: Tensor): Tensor[] {
   const integers = (from: (id: number) => number) =>
     new Tensor(
       'int64',
-      BigInt64Array.from(classes.data as Float32Array, (id) => BigInt(from(id))),
-      classes.dims,
+      BigInt64Array.from(data as Float32Array, (id) => BigInt(from(id))),
+      dims,
     );
-  const feeds = {
-    input_ids: integers((id) => id),
-    attention_mask: integers(() => 1),
-    token_type_ids: integers(() => 0),
-  };
-  const call = () => session.run(feeds).then((outputs) => outputs.last_hidden_state);
+  return [integers((id) => id), integers(() => 1), integers(() => 0)];
+}
+
+/** It runs whole models only. */
+async function prepare({ operation }: Row, inputs: Tensor[]): Promise<Call<Value> | undefined> {
+  const file = FILES[operation];
+  if (file === undefined) return undefined;
+  const session = await InferenceSession.create(modelUrl(file));
+  const values = operation === 'minilm' ? tokens(inputs[0]) : inputs;
+  if (operation === 'gpt2') values.unshift(new Tensor('int64', [100n], [1, 1]));
+  const feeds = Object.fromEntries(session.inputNames.map((name, index) => [name, values[index]]));
+  const call = () => session.run(feeds).then((outputs) => outputs[session.outputNames[0]]);
   return Object.assign(call, { dispose: () => session.release() });
 }
 

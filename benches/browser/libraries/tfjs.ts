@@ -8,22 +8,48 @@ import type { Device } from '../../../pkg/index.js';
 import type { Row } from '../../rows.js';
 import '@tensorflow/tfjs-core/dist/register_all_gradients';
 import { type Call, chain, type Library, reportCores } from '../library.js';
+import { HEADS, type Layers, layersOf, NETWORKS, type Network } from '../networks.js';
+import { resnet } from './tfjs-resnet.js';
 
 function gelu(x: tf.Tensor): tf.Tensor {
   const inner = tf.mul(tf.add(tf.mul(tf.mul(tf.mul(x, x), x), 0.044715), x), 0.79788456);
   return tf.mul(tf.mul(tf.add(tf.tanh(inner), 1), x), 0.5);
 }
 
-function adam([x, classes, ...initial]: tf.Tensor[]): Call<tf.Tensor> {
-  // tfjs's own layout: weights as inputs × outputs, and one-hot labels.
+/** The weights are inputs × outputs. There is no `convPool`, as the wasm backend has no gradient for a filter. */
+const layers = {
+  linear(x, [b, bias], relu) {
+    const a = tf.reshape(x, [-1, b.shape[0] as number]);
+    const product = tf.fused.matMul({ a, b, bias, activation: relu ? 'relu' : 'linear' });
+    return tf.reshape(product, [...x.shape.slice(0, -1), -1]);
+  },
+  layerNorm: (x, layer) => layerNorm([x, ...layer]),
+  attention(query, key, value) {
+    const heads = (x: tf.Tensor, order: number[]) =>
+      tf.transpose(tf.reshape(x, [...x.shape.slice(0, 2), HEADS, -1]), order);
+    const scores = tf.matMul(heads(query, [0, 2, 1, 3]), heads(key, [0, 2, 3, 1]));
+    const weights = tf.softmax(tf.mul(scores, Math.sqrt(HEADS / (query.shape[2] as number))));
+    return tf.reshape(
+      tf.transpose(tf.matMul(weights, heads(value, [0, 2, 1, 3])), [0, 2, 1, 3]),
+      query.shape,
+    );
+  },
+  gelu,
+  add: (a, b) => tf.add(a, b),
+  again: (x) => x,
+} as Layers<tf.Tensor>;
+
+function train(network: Network, [x, classes, ...initial]: tf.Tensor[]): Call<tf.Tensor> {
   const parameters = tf.tidy(() => initial.map((value) => tf.variable(tf.transpose(value))));
-  const [w1, b1, w2, b2] = parameters;
-  const labels = tf.tidy(() => tf.cast(tf.oneHot(tf.cast(classes, 'int32'), b2.size), 'float32'));
+  const labels = tf.tidy(() =>
+    tf.cast(tf.oneHot(tf.cast(classes, 'int32'), initial.at(-1)?.size ?? 0), 'float32'),
+  );
   const optimizer = tf.train.adam(1e-3, 0.9, 0.999, 1e-8);
-  const loss = (): tf.Scalar => {
-    const hidden = tf.fused.matMul({ a: x, b: w1, bias: b1, activation: 'relu' });
-    return tf.losses.softmaxCrossEntropy(labels, tf.fused.matMul({ a: hidden, b: w2, bias: b2 }));
-  };
+  const loss = (): tf.Scalar =>
+    tf.losses.softmaxCrossEntropy(
+      labels,
+      tf.reshape(network(layers, x, layersOf<tf.Tensor>(parameters)), labels.shape),
+    );
   const dispose = () => {
     optimizer.dispose();
     tf.dispose([labels, parameters]);
@@ -44,8 +70,13 @@ function conv2d([images, filters]: tf.Tensor[]): Call<tf.Tensor> {
 }
 
 /** There is no `sort`, as tfjs has only `topk`, and its wasm backend has no FFT or decompositions. */
-function prepare({ operation, steps }: Row, inputs: tf.Tensor[]): Call<tf.Tensor> | undefined {
-  if (operation === 'adam') return adam(inputs);
+async function prepare(
+  { operation, steps = 1, model }: Row,
+  inputs: tf.Tensor[],
+): Promise<Call<tf.Tensor> | undefined> {
+  const network = NETWORKS[operation];
+  if (network && operation !== 'cnn') return train(network, inputs);
+  if (model && operation === 'resnet') return resnet(model, inputs[0]);
   if (operation === 'conv2d') return conv2d(inputs);
   const [a, b] = inputs;
   const calls: Record<string, Call<tf.Tensor>> = {
@@ -58,6 +89,13 @@ function prepare({ operation, steps }: Row, inputs: tf.Tensor[]): Call<tf.Tensor
     sumDim0: () => tf.sum(a, 0),
     softmax: () => tf.softmax(a),
     layerNorm: () => tf.tidy(() => layerNorm(inputs)),
+    // It has no views, so a transpose is a copy.
+    sumTransposed: () => tf.sum(a, 0),
+    sumIntegers: () => tf.sum(a, 1),
+    castTransposed: () => tf.tidy(() => tf.cast(tf.transpose(a), 'int32')),
+    castIntegers: () => tf.cast(a, 'float32'),
+    copyTransposed: () => tf.transpose(a),
+    catIntegers: () => tf.concat([a, b], 1),
     addChain: () => chain(a, steps, (x) => tf.add(x, b)),
   };
   return calls[operation];
@@ -101,7 +139,8 @@ export default async function start(threads: number, device: Device): Promise<Li
   tf.enableProdMode();
   if (device === 'cpu') await startWasm(threads);
   return {
-    upload: ({ values, shape }) => tf.tensor(values, shape),
+    lacks: ['float16'],
+    upload: ({ values, shape, dtype }) => tf.tensor(dtype ? new Int32Array(values) : values, shape),
     force: device === 'gpu' ? await startWebGpu() : undefined,
     read,
     free: (x) => x.dispose(),

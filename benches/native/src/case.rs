@@ -19,6 +19,8 @@ pub struct Row {
 #[derive(Deserialize)]
 pub struct Input {
     pub shape: Vec<usize>,
+    /// What the float32 values are to be converted to.
+    pub dtype: String,
     path: PathBuf,
 }
 
@@ -35,7 +37,7 @@ pub trait Output {
         Ok(())
     }
 
-    /// The elements in row-major order.
+    /// The elements in row-major order, as float32.
     fn values(self) -> Result<Vec<f32>>;
 }
 

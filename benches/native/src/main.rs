@@ -2,9 +2,7 @@
 //! with the library named on the command line.
 
 mod case;
-#[path = "../../../examples/minilm/model.rs"]
-#[expect(dead_code, reason = "the row stops before the pooling")]
-mod minilm;
+mod networks;
 mod libraries {
     pub mod burn;
     pub mod candle;
@@ -39,6 +37,8 @@ fn main() -> Result<()> {
     harness::serve(|request| {
         Ok(match request {
             Request::Prepare(row) => {
+                // The last row's memory is freed first.
+                case = None;
                 case = prepare(&row)?;
                 json!(case.is_some())
             }
