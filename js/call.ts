@@ -110,7 +110,7 @@ function run(op: Operation, receiver: unknown, args: readonly unknown[]): unknow
     return finish(op, result, receiver ?? args[0]);
   } catch (thrown) {
     if (loaded) wasm.clearArgs();
-    return fail(op, translate(thrown, op.name));
+    return fail(op, translate(thrown, op));
   }
 }
 

@@ -35,15 +35,24 @@ export function camelCase(name: string): string {
 
 const FREEING = '. A loop that never awaits frees nothing by itself: use scope(), using or dispose() in it';
 
+/** What Rust gives for a failure. If it is about an argument, `cause` lacks the name of the parameter at `param`. */
+interface Failure {
+  tenrecCode?: ErrorCode;
+  op: string;
+  cause: string;
+  param?: number;
+}
+
 /** A `TensorError` for a failure from Rust, in the name of `op` if one is given. Anything else stays as it is. */
-export function translate(thrown: unknown, op?: string): unknown {
+export function translate(thrown: unknown, op?: { name: string; params: readonly string[] }): unknown {
   // A panic is a bare trap, since its messages are not worth their download.
   if (thrown instanceof WebAssembly.RuntimeError)
-    return new Error(`${op ?? 'read'}: this is a bug in tenrec: ${thrown.message}`, { cause: thrown });
-  const failure = thrown as { tenrecCode?: ErrorCode; op: string; cause: string } | undefined;
+    return new Error(`${op?.name ?? 'read'}: this is a bug in tenrec: ${thrown.message}`, { cause: thrown });
+  const failure = thrown as Failure | undefined;
   if (!failure?.tenrecCode) return thrown;
+  const subject = failure.param === undefined ? '' : `${op?.params[failure.param]} `;
   const advice = failure.tenrecCode === 'out-of-memory' ? FREEING : '';
-  return new TensorError(failure.tenrecCode, op ?? camelCase(failure.op), failure.cause + advice);
+  return new TensorError(failure.tenrecCode, op?.name ?? camelCase(failure.op), subject + failure.cause + advice);
 }
 
 /** A `TensorError` in the name of `op`, the function that the user called. Anything else stays as it is. */

@@ -8,13 +8,7 @@ import { withPlacesAsNames } from './order.js';
 
 /** Binaryen's other optimisations make the module smaller before compression, and larger after it. */
 const PASSES = [
-  ...[
-    '--duplicate-function-elimination',
-    '--remove-unused-brs',
-    '--merge-blocks',
-    '--code-folding',
-    '--reorder-locals',
-  ],
+  ...['--duplicate-function-elimination', '--remove-unused-brs', '--merge-blocks', '--code-folding'],
   ...['--reorder-functions-by-name', '--strip-debug'],
 ];
 

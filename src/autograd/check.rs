@@ -1,9 +1,11 @@
 //! Checks gradients against finite differences.
 
 use super::{GradOptions, grad};
-use crate::error::{Result, ensure};
+use crate::error::{Result, TryVec, ensure};
 use crate::tensor::tape::{no_grad, with_grad};
 use crate::{DType, MemoryOrder, Scalar, Tensor};
+
+const OP: &str = "gradcheck";
 
 /// The options of [`gradcheck_async`]. The defaults are PyTorch's for float64, and looser otherwise.
 #[derive(Clone, Copy, Debug, Default)]
@@ -34,23 +36,15 @@ pub fn gradcheck_async<F: Fn(&[Tensor]) -> Result<Tensor>>(
     inputs: &[Tensor],
     options: GradcheckOptions,
 ) -> impl Future<Output = Result<()>> + use<F> {
-    const OP: &str = "gradcheck";
-    let checks = (0..inputs.len()).filter(|&index| inputs[index].requires_grad()).map(|index| {
-        let defaults = if inputs[index].dtype().to_real() == DType::Float64 { [1e-6, 1e-5, 1e-3] } else { [1e-2, 1e-3, 1e-2] };
-        let both = jacobians(&function, inputs, index, options.eps.unwrap_or(defaults[0]))?;
+    let check = |index: usize| {
+        let double = inputs[index].dtype().to_real() == DType::Float64;
+        let [eps, atol, rtol] = if double { [1e-6, 1e-5, 1e-3] } else { [1e-2, 1e-3, 1e-2] };
+        let both = jacobians(&function, inputs, index, options.eps.unwrap_or(eps))?;
         let (dtype, width) = (both.dtype(), both.shape()[2]);
-        let (atol, rtol) = (options.atol.unwrap_or(defaults[1]), options.rtol.unwrap_or(defaults[2]));
-        Ok(both.read(Ok(()), move |bytes| {
-            let entries: Vec<f64> = bytes.chunks(dtype.size()).map(|entry| Scalar::from_bytes(entry, dtype).to_f64()).collect();
-            let (analytic, numeric) = entries.split_at(entries.len() / 2);
-            for (entry, (analytic, numeric)) in analytic.iter().zip(numeric).enumerate() {
-                let (row, column, close) = (entry / width, entry % width, (analytic - numeric).abs() <= atol + rtol * numeric.abs());
-                ensure!(close, Gradient, OP, "output element {row} has gradient {analytic} for element {column} of input {index}, but differences give {numeric}");
-            }
-            Ok(())
-        }))
-    });
-    let checks: Result<Vec<_>> = checks.collect();
+        let tolerances = [options.atol.unwrap_or(atol), options.rtol.unwrap_or(rtol)];
+        Ok(both.read(Ok(()), move |bytes| compare(bytes, dtype, width, index, tolerances)))
+    };
+    let checks = (0..inputs.len()).filter(|&index| inputs[index].requires_grad()).map(check).try_vec();
     async move {
         let checks = checks?;
         ensure!(!checks.is_empty(), Gradient, OP, "no input requires gradients");
@@ -59,6 +53,22 @@ pub fn gradcheck_async<F: Fn(&[Tensor]) -> Result<Tensor>>(
         }
         Ok(())
     }
+}
+
+/// Compares the two halves of `bytes`, which are Jacobians with rows of `width` for input `index`.
+fn compare(bytes: &[u8], dtype: DType, width: usize, index: usize, [atol, rtol]: [f64; 2]) -> Result<()> {
+    let (analytic, numeric) = bytes.split_at(bytes.len() / 2);
+    for (entry, pair) in analytic.chunks(dtype.size()).zip(numeric.chunks(dtype.size())).enumerate() {
+        let [analytic, numeric] = [pair.0, pair.1].map(|bytes| Scalar::from_bytes(bytes, dtype).to_f64());
+        let (row, column) = (entry / width, entry % width);
+        ensure!(
+            (analytic - numeric).abs() <= atol + rtol * numeric.abs(),
+            Gradient,
+            OP,
+            "output element {row} has gradient {analytic} for element {column} of input {index}, but differences give {numeric}"
+        );
+    }
+    Ok(())
 }
 
 /// Each complex number counts as two real ones.

@@ -10,8 +10,8 @@ pub use check::gradcheck;
 pub use check::{GradcheckOptions, gradcheck_async};
 
 use crate::Tensor;
-use crate::error::{Result, ensure, error};
-use crate::tensor::tape::{no_grad, with_grad};
+use crate::error::{Result, TryVec, ensure, error};
+use crate::tensor::tape::{Node, no_grad, with_grad};
 use walk::Walk;
 
 /// The options of [`Tensor::backward_with`].
@@ -85,7 +85,7 @@ pub fn grad(outputs: &[Tensor], inputs: &[Tensor], options: GradOptions) -> Resu
     let untracked = |index| error!(Gradient, OP, "input {index} does not require gradients");
     let wanted =
         (0..).zip(inputs).map(|(index, input): (u32, _)| input.node().ok_or_else(|| untracked(index)));
-    let wanted = wanted.collect::<Result<Vec<_>>>()?;
+    let wanted = wanted.try_vec()?;
     with_grad(options.create_graph, || {
         let mut walk = Walk::new(OP, options.retain_graph.unwrap_or(options.create_graph));
         for (index, output) in outputs.iter().enumerate() {
@@ -97,10 +97,13 @@ pub fn grad(outputs: &[Tensor], inputs: &[Tensor], options: GradOptions) -> Resu
                 OP, "the outputs do not depend on input {index}; allow unused inputs if that is expected"
             ));
         }
-        let found: rustc_hash::FxHashMap<_, _> =
-            walk.run(Some(&wanted))?.into_iter().map(|(node, g)| (node.sequence, g)).collect();
-        // A storage of its own keeps each result apart from the gradients that were passed in.
-        Ok(wanted.iter().map(|node| found.get(&node.sequence).map(Tensor::frozen)).collect())
+        let found = walk.run(Some(&wanted))?;
+        let gradient = |wanted: &Arc<Node>| {
+            let index = found.binary_search_by(|(node, _)| wanted.sequence.cmp(&node.sequence)).ok()?;
+            // A storage of its own keeps each result apart from the gradients that were passed in.
+            Some(found[index].1.frozen())
+        };
+        Ok(wanted.iter().map(gradient).collect())
     })
 }
 

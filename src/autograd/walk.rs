@@ -1,13 +1,13 @@
 //! The backward walk. It visits nodes from the newest to the oldest, so each has its whole gradient first.
 
-use std::collections::BTreeMap;
+use std::collections::BinaryHeap;
 use std::sync::Arc;
 
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::Tensor;
 use crate::engine::View;
-use crate::error::{Result, ensure, error};
+use crate::error::{Result, TryVec, ensure, error};
 use crate::layout::Layout;
 use crate::tensor::tape::{Action, Node, Rule};
 
@@ -15,12 +15,14 @@ pub(super) struct Walk {
     op: &'static str,
     retain: bool,
     /// The nodes still to visit, by sequence number, each with its gradient so far.
-    frontier: BTreeMap<u64, (Arc<Node>, Tensor)>,
+    frontier: FxHashMap<u64, (Arc<Node>, Tensor)>,
+    /// The keys of `frontier`, with the newest on top.
+    order: BinaryHeap<u64>,
 }
 
 impl Walk {
     pub fn new(op: &'static str, retain: bool) -> Self {
-        Self { op, retain, frontier: BTreeMap::new() }
+        Self { op, retain, frontier: FxHashMap::default(), order: BinaryHeap::new() }
     }
 
     pub fn seed(&mut self, output: &Tensor, gradient: Option<&Tensor>) -> Result<()> {
@@ -64,26 +66,23 @@ impl Walk {
         )
     }
 
-    /// Every node that the frontier depends on, down to the sequence number `oldest`.
-    fn reachable(&self, oldest: u64) -> BTreeMap<u64, Arc<Node>> {
-        let mut seen = BTreeMap::new();
-        let mut stack: Vec<_> = self.frontier.values().map(|(node, _)| node.clone()).collect();
-        while let Some(node) = stack.pop() {
-            if node.sequence >= oldest && seen.insert(node.sequence, node.clone()).is_none() {
-                stack.extend(node.rules.lock().iter().flat_map(|rule| rule.inputs.iter().flatten().cloned()));
-            }
-        }
-        seen
-    }
-
     /// The sequence numbers of the nodes on a path to one of `wanted`.
     fn leading_to(&self, wanted: &[Arc<Node>]) -> FxHashSet<u64> {
-        let targets: FxHashSet<u64> = wanted.iter().map(|node| node.sequence).collect();
-        let mut useful = FxHashSet::default();
-        for (sequence, node) in self.reachable(targets.iter().copied().min().unwrap_or(u64::MAX)) {
-            if targets.contains(&sequence) || node.rules.lock().iter().any(|rule| feeds(rule, Some(&useful)))
-            {
-                useful.insert(sequence);
+        let (targets, oldest) = (sequences(wanted), wanted.iter().map(|node| node.sequence).min());
+        let (mut seen, mut useful) = (FxHashSet::default(), FxHashSet::default());
+        // Each node comes off the stack twice, the second time after all of its inputs.
+        let mut stack: Vec<_> = self.frontier.values().map(|(node, _)| (node.clone(), false)).collect();
+        while let Some((node, entered)) = stack.pop() {
+            let rules = node.rules.lock();
+            if entered {
+                if targets.contains(&node.sequence) || rules.iter().any(|rule| feeds(rule, Some(&useful))) {
+                    useful.insert(node.sequence);
+                }
+            } else if oldest.is_some_and(|oldest| node.sequence >= oldest) && seen.insert(node.sequence) {
+                stack.push((node.clone(), true));
+                for input in rules.iter().flat_map(|rule| rule.inputs.iter().flatten()) {
+                    stack.push((input.clone(), false));
+                }
             }
         }
         useful
@@ -95,13 +94,13 @@ impl Walk {
         wanted.iter().position(|node| !useful.contains(&node.sequence))
     }
 
-    /// The gradients of `wanted`, or else of every leaf.
+    /// The gradients of `wanted`, or else of every leaf, from the newest to the oldest.
     pub fn run(mut self, wanted: Option<&[Arc<Node>]>) -> Result<Vec<(Arc<Node>, Tensor)>> {
         let useful = wanted.map(|wanted| self.leading_to(wanted));
-        let targets: Option<FxHashSet<u64>> =
-            wanted.map(|wanted| wanted.iter().map(|node| node.sequence).collect());
+        let targets = wanted.map(sequences);
         let mut found = Vec::new();
-        while let Some((sequence, (node, gradient))) = self.frontier.pop_last() {
+        while let Some(sequence) = self.order.pop() {
+            let (node, gradient) = self.frontier.remove(&sequence).expect("both have the same keys");
             if targets.as_ref().map_or(node.leaf.is_some(), |targets| targets.contains(&sequence)) {
                 found.push((node.clone(), gradient.clone()));
             }
@@ -138,7 +137,7 @@ impl Walk {
         let mut saved: Vec<_> =
             saved.ok_or_else(freed)?.into_iter().map(|saved| saved.restore(node)).collect();
         if node.dtype.is_complex() {
-            saved = saved.iter().map(Tensor::conj).collect::<Result<_>>()?;
+            saved = saved.iter().map(Tensor::conj).try_vec()?;
         }
         match action {
             Action::Part(part) => {
@@ -171,7 +170,10 @@ impl Walk {
         let gradient = gradient.sum_to(&node.shape)?.to(node.dtype)?;
         let total = match self.frontier.remove(&node.sequence) {
             Some((_, earlier)) => earlier.add(gradient)?,
-            None => gradient,
+            None => {
+                self.order.push(node.sequence);
+                gradient
+            }
         };
         self.frontier.insert(node.sequence, (node.clone(), total));
         Ok(())
@@ -188,6 +190,10 @@ impl Walk {
         self.frontier.insert(node.sequence, (node.clone(), total));
         Ok(())
     }
+}
+
+fn sequences(nodes: &[Arc<Node>]) -> FxHashSet<u64> {
+    nodes.iter().map(|node| node.sequence).collect()
 }
 
 fn feeds(rule: &Rule, useful: Option<&FxHashSet<u64>>) -> bool {

@@ -4,11 +4,11 @@ macro_rules! errors {
     ($($(#[$doc:meta])* $variant:ident = $code:literal,)*) => {
         /// A failure. It displays as `operation: cause`, and leaves every tensor as it was.
         #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+        #[error("{}: {}", self.op(), self.cause())]
         #[non_exhaustive]
         pub enum Error {
             $(
                 $(#[$doc])*
-                #[error("{op}: {cause}")]
                 $variant {
                     /// The operation that failed.
                     op: &'static str,

@@ -77,3 +77,16 @@ pub(crate) use {ensure, error};
 pub(crate) fn named<T>(op: &'static str, body: impl FnOnce() -> Result<T>) -> Result<T> {
     body().map_err(|error| error.during(op))
 }
+
+pub(crate) trait TryVec<T>: Iterator<Item = Result<T>> + Sized {
+    /// Collects the items, or stops at the first failure. It compiles to a fraction of the code of `collect`.
+    fn try_vec(self) -> Result<Vec<T>> {
+        let mut items = Vec::new();
+        for item in self {
+            items.push(item?);
+        }
+        Ok(items)
+    }
+}
+
+impl<T, I: Iterator<Item = Result<T>>> TryVec<T> for I {}

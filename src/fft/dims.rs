@@ -1,7 +1,7 @@
 //! The options of a transform, and its walk over dimensions.
 
 use super::rows::{resized, transform};
-use crate::error::{Result, ensure, named};
+use crate::error::{Result, TryVec, ensure, named};
 use crate::kernel::fft::{Fft, Form};
 use crate::layout::{MAX_ELEMENTS, Order};
 use crate::ops::choices;
@@ -134,7 +134,7 @@ fn lengths(
         ensure!(len <= MAX_ELEMENTS as i64, Limit, op, "{len} points are past the limit of {MAX_ELEMENTS}");
         Ok((dim, len as usize))
     };
-    dims.iter().enumerate().map(length).collect()
+    dims.iter().enumerate().map(length).try_vec()
 }
 
 pub(super) fn along(

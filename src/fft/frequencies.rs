@@ -1,13 +1,13 @@
 //! The frequencies of a transform, and their order.
 
-use crate::error::{Result, named};
+use crate::error::{Result, TryVec, named};
 use crate::ops::Takes;
 use crate::{Create, DType, Dims, Tensor};
 
 fn shift(op: &'static str, input: &Tensor, dim: Dims, by: fn(isize) -> isize) -> Result<Tensor> {
     named(op, || {
         let dims = dim.0.unwrap_or_else(|| (0..input.ndim() as isize).collect());
-        let shifts = dims.iter().map(|&dim| Ok(by(input.size(dim)? as isize))).collect::<Result<Vec<_>>>()?;
+        let shifts = dims.iter().map(|&dim| Ok(by(input.size(dim)? as isize))).try_vec()?;
         if dims.is_empty() { input.copy() } else { input.roll(shifts, Some(&dims)) }
     })
 }

@@ -3,6 +3,7 @@
 use std::f64::consts::PI;
 
 use crate::engine::View;
+use crate::error::TryVec;
 use crate::kernel::Routine;
 use crate::kernel::fft::{Fft, Form};
 use crate::layout::{Layout, check_shape};
@@ -61,7 +62,7 @@ fn compute(x: &Tensor, task: Fft) -> Result<Tensor> {
         // The steps between can need a larger buffer than the device has, though both ends fit.
         if rows > 1 && device.check_room(OP, rows.saturating_mul(padded), complex).is_err() {
             let halves = x.flatten(0, -2)?.chunk(2, 0)?;
-            let halves = halves.iter().map(|half| compute(half, task)).collect::<Result<Vec<_>>>()?;
+            let halves = halves.iter().map(|half| compute(half, task)).try_vec()?;
             return Ok(Tensor::new(Tensor::cat(&halves, 0)?.snapshot().reshaped(&shape)?));
         } else if !direct {
             return bluestein(x, task)?.packed(OP, None);

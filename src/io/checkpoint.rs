@@ -70,17 +70,22 @@ pub(crate) async fn read(present: States, source: Source<'_>, options: Load<'_>)
     };
     Reader::run(LOAD, source, options, async |reader| {
         let mut header = safetensors::header(reader).await?;
-        let mut metadata = std::mem::take(&mut header.metadata);
-        check_version(metadata.remove(VERSION_KEY))?;
-        let mut all =
-            safetensors::body(reader, header, &|entry| place(entry).cloned().unwrap_or(Device::cpu()))
-                .await?;
+        check_version(header.metadata.get(VERSION_KEY))?;
+        let mut metadata = Metadata::new();
+        for (key, text) in std::mem::take(&mut header.metadata) {
+            if key != VERSION_KEY {
+                metadata.insert(key, text);
+            }
+        }
+        let all = safetensors::body(reader, header, &|entry| place(entry).cloned().unwrap_or(Device::cpu()))
+            .await?;
         let generator =
-            all.remove(GLOBAL).ok_or_else(|| error!(Format, LOAD, "the checkpoint lacks {GLOBAL}"))?;
+            all.get(GLOBAL).cloned().ok_or_else(|| error!(Format, LOAD, "the checkpoint lacks {GLOBAL}"))?;
         Generator::new(0).set_state(&generator)?;
 
-        let (mut states, mut others) = (vec![Tensors::new(); present.len()], Vec::new());
-        for (name, tensor) in all {
+        let (mut states, mut others): (Vec<_>, _) =
+            (present.iter().map(|_| Tensors::new()).collect(), Vec::new());
+        for (name, tensor) in all.into_iter().filter(|(name, _)| name != GLOBAL) {
             let (part, name) = name.split_once('.').unwrap_or_default();
             match present.iter().position(|(own, _)| own == part) {
                 Some(index) => drop(states[index].insert(name.into(), tensor)),
@@ -102,7 +107,7 @@ pub(crate) async fn read(present: States, source: Source<'_>, options: Load<'_>)
     .await
 }
 
-fn check_version(version: Option<String>) -> Result<()> {
+fn check_version(version: Option<&String>) -> Result<()> {
     let Some(version) = version else {
         return Err(error!(Format, LOAD, "this is a plain safetensors file, and not a checkpoint"));
     };

@@ -108,7 +108,7 @@ pub fn save_safetensors_async<'a, T: Into<Target<'a>>>(
     target: T,
     metadata: Option<&Metadata>,
 ) -> impl Future<Output = Result<()>> + use<'a, T> {
-    let (tensors, metadata) = (snapshots(tensors), metadata.cloned().unwrap_or_default());
+    let (tensors, metadata) = (snapshots(tensors), metadata.and_then(safetensors::metadata_field));
     target
         .into()
         .fill("save_safetensors", async move |sink| safetensors::save(&tensors, metadata, sink).await)
@@ -134,7 +134,9 @@ pub fn save_npz_async<'a, T: Into<Target<'a>>>(
 
 /// The tensors as they are now, whatever is written to them later. Nothing is copied.
 fn snapshots(tensors: &Tensors) -> Tensors {
-    let mut snapshots = tensors.clone();
-    snapshots.values_mut().for_each(|tensor| *tensor = Tensor::new(tensor.snapshot()));
+    let mut snapshots = Tensors::new();
+    for (name, tensor) in tensors {
+        snapshots.insert(name.clone(), Tensor::new(tensor.snapshot()));
+    }
     snapshots
 }

@@ -1,7 +1,5 @@
 //! The safetensors format: the length of a JSON header, that header, and the tensors' bytes with no gaps.
 
-use std::collections::BTreeMap;
-
 use serde_json::Value;
 
 use super::mistakes::wrong_format;
@@ -40,6 +38,8 @@ pub(super) struct Entry {
     pub name: String,
     pub stored: Stored,
     pub shape: Vec<usize>,
+    /// Where its bytes start and end.
+    offsets: [u64; 2],
 }
 
 pub(super) struct Header {
@@ -106,11 +106,11 @@ fn parse(text: &[u8]) -> Result<Header> {
     let Value::Object(fields) = json(text, "the header is not JSON")? else {
         return Err(error!(Format, OP, "the header is not a JSON object"));
     };
-    let (mut metadata, mut placed) = (Metadata::new(), BTreeMap::new());
+    let (mut metadata, mut entries) = (Metadata::new(), Vec::new());
     for (name, field) in fields {
         if name != METADATA {
-            let (stored, shape, [start, end]) = entry(&field).map_err(|error| error.about(quoted(&name)))?;
-            placed.insert((start, end, placed.len()), Entry { name, stored, shape });
+            let (stored, shape, offsets) = entry(&field).map_err(|error| error.about(quoted(&name)))?;
+            entries.push(Entry { name, stored, shape, offsets });
         } else if let Value::Object(pairs) = field {
             for (key, value) in pairs {
                 let Value::String(text) = value else {
@@ -120,13 +120,14 @@ fn parse(text: &[u8]) -> Result<Header> {
             }
         }
     }
+    entries.sort_by_key(|entry| entry.offsets);
     let mut len = 0;
-    for (&(start, end, _), Entry { name, .. }) in &placed {
+    for &Entry { ref name, offsets: [start, end], .. } in &entries {
         let fault = if start < len { "overlaps the one before" } else { "leaves a gap" };
         ensure!(start == len, Format, OP, "tensor {name:?} starts at byte {start}, not {len}, so it {fault}");
         len = end;
     }
-    Ok(Header { entries: placed.into_values().collect(), metadata, len })
+    Ok(Header { entries, metadata, len })
 }
 
 fn entry(field: &Value) -> Result<(Stored, Vec<usize>, [u64; 2])> {
@@ -186,7 +187,8 @@ pub(super) async fn load(reader: &mut Reader<'_, '_>) -> Result<Tensors> {
     let index = json(&bytes, "this is neither safetensors nor a JSON index of shards")?;
     reader.loading.expect(index["metadata"]["total_size"].as_u64());
     let mut tensors = Tensors::new();
-    for (file, names) in shards(&index, &bytes)? {
+    for members in shards(&index, &bytes)?.chunk_by(|a, b| a.0 == b.0) {
+        let file = members[0].0;
         let Some(mut feed) = reader.feed.sibling(file).await? else {
             return Err(error!(
                 Argument,
@@ -200,9 +202,9 @@ pub(super) async fn load(reader: &mut Reader<'_, '_>) -> Result<Tensors> {
             shard.loading.expect_more(shard.at);
             body(&mut shard, header, &|_| device.clone()).await
         };
-        let mut found = read.await.map_err(|error| blame(&*feed, error))?;
-        for name in names {
-            let tensor = found.remove(name);
+        let found = read.await.map_err(|error| blame(&*feed, error))?;
+        for &(_, name) in members {
+            let tensor = found.get(name).cloned();
             let missing = || error!(Format, OP, "the index puts tensor {name:?} in {file:?}, which lacks it");
             tensors.insert(name.into(), tensor.ok_or_else(missing)?);
         }
@@ -210,8 +212,8 @@ pub(super) async fn load(reader: &mut Reader<'_, '_>) -> Result<Tensors> {
     Ok(tensors)
 }
 
-/// The files that an index lists, with the names of the tensors in each.
-fn shards<'a>(index: &'a Value, text: &[u8]) -> Result<BTreeMap<&'a str, Vec<&'a str>>> {
+/// The file and the name of each tensor that an index lists, in the order of the files.
+fn shards<'a>(index: &'a Value, text: &[u8]) -> Result<Vec<(&'a str, &'a str)>> {
     let Some(places) = index["weight_map"].as_object() else {
         let shown = String::from_utf8_lossy(&text[..text.len().min(100)]);
         return Err(error!(
@@ -219,14 +221,15 @@ fn shards<'a>(index: &'a Value, text: &[u8]) -> Result<BTreeMap<&'a str, Vec<&'a
             OP, "this is JSON, but has no weight_map as an index of shards would: {shown}"
         ));
     };
-    let mut shards = BTreeMap::<_, Vec<_>>::new();
+    let mut shards = Vec::new();
     for (name, file) in places {
         let within = |file: &&str| {
             file.split('/').all(|part| !matches!(part, "" | "..") && !part.contains(['\\', ':']))
         };
         let outside = || error!(Format, OP, "the shard of tensor {name:?} is no file in the index's folder");
-        shards.entry(file.as_str().filter(within).ok_or_else(outside)?).or_default().push(name.as_str());
+        shards.push((file.as_str().filter(within).ok_or_else(outside)?, name.as_str()));
     }
+    shards.sort_by_key(|&(file, _)| file);
     Ok(shards)
 }
 
@@ -239,7 +242,14 @@ fn field(name: &str, json: &str) -> String {
     format!("{}:{json}", string(name))
 }
 
-pub(super) async fn save(tensors: &Tensors, metadata: Metadata, sink: &mut dyn Sink) -> Result<()> {
+/// The header's field for `metadata`, unless that is empty.
+pub(super) fn metadata_field(metadata: &Metadata) -> Option<String> {
+    let pairs: Vec<_> = metadata.iter().map(|(key, text)| field(key, &string(text))).collect();
+    (!pairs.is_empty()).then(|| field(METADATA, &format!("{{{}}}", pairs.join(","))))
+}
+
+/// `metadata` is what `metadata_field` gave.
+pub(super) async fn save(tensors: &Tensors, metadata: Option<String>, sink: &mut dyn Sink) -> Result<()> {
     ensure!(!tensors.contains_key(METADATA), Argument, OP, "the format keeps the name {METADATA} for itself");
     // The widest elements go first, which leaves every tensor aligned.
     let sizes = [16, 8, 4, 2, 1].into_iter();
@@ -247,9 +257,8 @@ pub(super) async fn save(tensors: &Tensors, metadata: Metadata, sink: &mut dyn S
         .flat_map(|size| tensors.iter().filter(move |(_, tensor)| tensor.dtype().size() == size))
         .collect();
     let (mut fields, mut end) = (Vec::new(), 0);
-    if !metadata.is_empty() {
-        let pairs: Vec<_> = metadata.iter().map(|(key, text)| field(key, &string(text))).collect();
-        fields.push(field(METADATA, &format!("{{{}}}", pairs.join(","))));
+    if let Some(metadata) = metadata {
+        fields.push(metadata);
     }
     for &(name, tensor) in &ordered {
         let (dtype, shape, start) = (tensor.dtype(), tensor.shape(), end);

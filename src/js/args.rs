@@ -1,4 +1,6 @@
-//! Turns JavaScript's arguments into Rust's, or says what is wrong with them.
+//! The types that a parameter can have, and how JavaScript's values become each.
+
+mod reader;
 
 use std::any::Any;
 use std::rc::Rc;
@@ -6,11 +8,12 @@ use std::rc::Rc;
 use js_sys::{Function, Reflect, Uint8Array};
 use wasm_bindgen::JsCast;
 
+pub(super) use reader::{Reader, required};
+
 use super::runtime;
 use super::stack::Arg;
-use crate::error::{Result, error};
 use crate::ops::Choice;
-use crate::{Complex64, Contraction, DType, Device, Dims, Generator, Index, Operand, Scalar, Tensor};
+use crate::{Complex64, Contraction, DType, Device, Dims, Generator, Index, Operand, Result, Scalar, Tensor};
 
 /// A type that a parameter can have.
 pub(super) trait FromArg<'a>: Sized {
@@ -27,28 +30,6 @@ pub(super) trait FromArg<'a>: Sized {
 }
 
 impl Arg {
-    fn describe(&self) -> String {
-        match self {
-            Self::Missing => "undefined".into(),
-            Self::Bool(value) => value.to_string(),
-            Self::Number(value) if value.fract() == 0.0 && value.abs() < 1e16 => value.to_string(),
-            Self::Number(value) => format!("{value:?}"),
-            Self::Tensor(_) => "a tensor".into(),
-            Self::Text(text) => format!("{:?}", text.chars().take(40).collect::<String>()),
-            Self::List(items) => {
-                let shown: Vec<_> = items
-                    .iter()
-                    .take(6)
-                    .map(Self::describe)
-                    .chain((items.len() > 6).then(|| "...".into()))
-                    .collect();
-                format!("[{}]", shown.join(", "))
-            }
-            Self::Resource(_) => "an object".into(),
-            Self::Other(value) => format!("this {}", value.js_typeof().as_string().unwrap_or_default()),
-        }
-    }
-
     /// A whole number counts as an integer, as far as int64 and uint64 reach.
     fn scalar(&self, all: &[Self]) -> Option<Scalar> {
         match *self {
@@ -79,32 +60,6 @@ impl Arg {
 
 fn first_tensor(all: &[Arg]) -> Option<&Tensor> {
     all.iter().find_map(|arg| if let Arg::Tensor(tensor) = arg { Some(tensor) } else { None })
-}
-
-/// The argument at `index`, if it was given.
-#[inline(never)]
-pub(super) fn optional<'a, T: FromArg<'a>>(all: &'a [Arg], index: usize, name: &str) -> Result<Option<T>> {
-    match all.get(index) {
-        None | Some(Arg::Missing) => Ok(None),
-        Some(arg) => T::from_arg(arg, all)?.map(Some).ok_or_else(|| mismatch(name, T::expected, arg)),
-    }
-}
-
-#[inline(never)]
-pub(super) fn required<'a, T: FromArg<'a>>(all: &'a [Arg], index: usize, name: &str) -> Result<T> {
-    let arg = all.get(index).unwrap_or(const { &Arg::Missing });
-    T::from_arg(arg, all)?.ok_or_else(|| mismatch(name, T::expected, arg))
-}
-
-#[cold]
-fn mismatch(name: &str, expected: fn() -> String, arg: &Arg) -> crate::Error {
-    let mut words = name.split('_').filter(|word| !word.is_empty());
-    let name = words
-        .next()
-        .into_iter()
-        .map(String::from)
-        .chain(words.map(|word| word[..1].to_ascii_uppercase() + &word[1..]));
-    error!(Argument, "call", "{} must be {}, not {}", name.collect::<String>(), expected(), arg.describe())
 }
 
 macro_rules! parameters {
@@ -232,10 +187,16 @@ impl<'a, T: FromArg<'a>> FromArg<'a> for Vec<T> {
     }
 
     fn from_arg(arg: &'a Arg, all: &'a [Arg]) -> Result<Option<Self>> {
-        match arg {
-            Arg::Missing => Ok(None),
-            Arg::List(items) => items.iter().map(|item| T::from_arg(item, all)).collect(),
-            _ => Ok(T::from_arg(arg, all)?.map(|item| vec![item])),
+        let items = match arg {
+            Arg::Missing => return Ok(None),
+            Arg::List(items) => items,
+            _ => std::slice::from_ref(arg),
+        };
+        let mut converted = Vec::new();
+        for item in items {
+            let Some(item) = T::from_arg(item, all)? else { return Ok(None) };
+            converted.push(item);
         }
+        Ok(Some(converted))
     }
 }

@@ -3,6 +3,7 @@
 use js_sys::Array;
 use wasm_bindgen::JsValue;
 
+use super::args::Reader;
 use super::output::{IntoJs, Output, object};
 use super::stack::Arg;
 use crate::Result;
@@ -14,11 +15,16 @@ pub(super) struct Param {
     pub default: Option<fn() -> JsValue>,
 }
 
-/// What the package needs of an entry.
+/// What the package needs of an entry. It gives nothing if an argument is refused.
 #[derive(Clone, Copy)]
-pub(super) struct Call {
-    pub name: &'static str,
-    pub run: fn(&[Arg]) -> Result<Output>,
+pub(super) struct Call(pub fn(&mut Reader) -> Result<Option<Output>>);
+
+impl Call {
+    #[inline(always)]
+    pub fn run(self, args: &[Arg]) -> Result<Output> {
+        let mut reader = Reader::new(args);
+        (self.0)(&mut reader)?.ok_or_else(|| reader.failure())
+    }
 }
 
 /// What only its build needs.
@@ -34,7 +40,7 @@ pub(super) struct Description {
 }
 
 /// The TypeScript type of what an entry's body gives.
-pub(super) const fn returns<T: IntoJs>(_: fn(&[Arg]) -> Result<T>) -> fn() -> String {
+pub(super) const fn returns<T: IntoJs>(_: fn(&mut Reader) -> Result<Option<T>>) -> fn() -> String {
     T::typescript
 }
 
@@ -84,18 +90,14 @@ macro_rules! entries {
         ),*];
     };
     (@entry $name:ident $attributes:tt $body:expr; [$($positional:tt)*] [$($keyword:tt)*]) => {
-        ($crate::js::declare::Call {
-            name: stringify!($name),
-            run: |args| {
-                let result: $crate::Result<_> = $crate::js::declare::entries!(@run args $body; $($positional)* $($keyword)*);
-                result.map($crate::js::output::IntoJs::into_output)
-            },
-        }, $crate::js::declare::Description {
+        ($crate::js::declare::Call(|args| {
+            $crate::js::declare::entries!(@run args $body, $crate::js::output::IntoJs::into_output; $($positional)* $($keyword)*)
+        }), $crate::js::declare::Description {
             name: stringify!($name),
             attributes: &$attributes,
             positional: $crate::js::declare::entries!(@params $($positional)*),
             keyword: $crate::js::declare::entries!(@params $($keyword)*),
-            returns: $crate::js::declare::returns(|args| $crate::js::declare::entries!(@run args $body; $($positional)* $($keyword)*)),
+            returns: $crate::js::declare::returns(|args| $crate::js::declare::entries!(@run args $body, std::convert::identity; $($positional)* $($keyword)*)),
             source: stringify!($body),
         })
     };
@@ -111,22 +113,18 @@ macro_rules! entries {
     (@show $param:ident $type:ty, $default:tt) => {
         Some(|| <$type as $crate::js::output::IntoJs>::into_js($crate::js::declare::entries!(@default $param $default)))
     };
-    (@run $args:ident $body:expr; $($param:ident: $type:ty, $default:tt;)*) => {{
-        let mut _next = ($args, 0..);
-        $(let $param: $crate::js::declare::entries!(@type $type, $default) =
-            $crate::js::declare::entries!(@read $args, _next.1.next().unwrap_or(0), $param $default);)*
-        $body
+    (@run $args:ident $body:expr, $finish:expr; $($param:ident: $type:ty, $default:tt;)*) => {{
+        let _ = &$args;
+        $(let Some($param): Option<$crate::js::declare::entries!(@type $type, $default)> =
+            $crate::js::declare::entries!(@read $args, $param $default) else { return Ok(None) };)*
+        let result: $crate::Result<_> = $body;
+        Ok(Some($finish(result?)))
     }};
     (@type $type:ty, [?]) => { Option<$type> };
     (@type $type:ty, $default:tt) => { $type };
-    (@read $args:ident, $index:expr, $param:ident []) => { $crate::js::args::required($args, $index, stringify!($param))? };
-    (@read $args:ident, $index:expr, $param:ident [?]) => { $crate::js::args::optional($args, $index, stringify!($param))? };
-    (@read $args:ident, $index:expr, $param:ident $default:tt) => {
-        match $crate::js::args::optional($args, $index, stringify!($param))? {
-            Some(given) => given,
-            None => $crate::js::declare::entries!(@default $param $default),
-        }
-    };
+    (@read $args:ident, $param:ident []) => { $args.required() };
+    (@read $args:ident, $param:ident [?]) => { $args.optional() };
+    (@read $args:ident, $param:ident $default:tt) => { $args.or_else(|| $crate::js::declare::entries!(@default $param $default)) };
     (@default $param:ident [= $default:expr]) => { $default };
     (@default $param:ident [$options:ty]) => { <$options>::default().$param };
 }

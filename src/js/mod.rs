@@ -61,7 +61,7 @@ pub fn take_failure() -> JsValue {
 fn run(entry: usize) -> Option<Output> {
     let run = |args: &[_]| {
         let before = runtime::handles();
-        let output = (table::CALLS[entry].run)(args)?;
+        let output = table::CALLS[entry].run(args)?;
         // What makes no handle, such as a read, still works when the memory is all but full.
         if matches!(output, Output::Tensor(_)) || runtime::handles() > before {
             check_room()?;
@@ -84,7 +84,7 @@ pub fn call_in_place(entry: usize) {
     let updated = stack::with_args(|args| {
         check_room()?;
         args::required::<&Tensor>(args, 0, "input")?
-            .update(entry.name, (entry.run)(args).map(Output::into_tensor))
+            .update("update", entry.run(args).map(Output::into_tensor))
     });
     if let Err(error) = updated {
         FAILURE.set(failure(error));

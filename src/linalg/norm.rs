@@ -2,7 +2,7 @@
 
 use super::batch::{check_precision, sides};
 use super::svdvals;
-use crate::error::{Result, ensure, error, named};
+use crate::error::{Result, TryVec, ensure, error, named};
 use crate::ops::Takes;
 use crate::{Dims, Reduce, Tensor};
 
@@ -132,6 +132,6 @@ pub fn cross(input: &Tensor, other: &Tensor, dim: isize) -> Result<Tensor> {
     crate::ops::pointwise(OP, Takes::Numbers, [input.into(), other.into()], |[a, b]| {
         let term = |i: isize, j: isize| a.select(dim, i % 3)? * b.select(dim, j % 3)?;
         let parts = (0..3).map(|i| term(i + 1, i + 2)? - term(i + 2, i + 1)?);
-        Tensor::stack(&parts.collect::<Result<Vec<_>>>()?, at as isize)
+        Tensor::stack(&parts.try_vec()?, at as isize)
     })
 }

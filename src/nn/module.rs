@@ -6,7 +6,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::state::{self, Unmatched};
 use super::{Item, ItemMut, Member, Training};
-use crate::error::{Result, named};
+use crate::error::{Result, TryVec, named};
 use crate::tensor::tape::with_grad;
 use crate::{DType, Device, Tensor, TensorId, Tensors};
 
@@ -113,7 +113,7 @@ pub trait Module: Member {
                 layers.push(named("quantize", || layer.quantized(bits)));
             }
         });
-        let mut layers = layers.into_iter().collect::<Result<Vec<_>>>()?.into_iter();
+        let mut layers = layers.into_iter().try_vec()?.into_iter();
         self.visit_mut(&mut |item| {
             if let ItemMut::Linear(layer) = item {
                 *layer = layers.next().expect("it has the same layers as before");

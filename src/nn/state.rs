@@ -5,7 +5,7 @@ use std::task::Poll;
 use rustc_hash::FxHashSet;
 
 use super::{Item, Member};
-use crate::error::{Result, ensure, error, named};
+use crate::error::{Result, TryVec, ensure, error, named};
 use crate::ops::Takes;
 use crate::{DType, Tensor, Tensors, no_grad};
 
@@ -88,7 +88,7 @@ pub(crate) fn load(targets: &[(String, Tensor)], given: &Tensors, strict: bool) 
                     .packed(OP, Some(&target.layout().order()))?;
                 staged.compute().map(|()| staged)
             });
-            let ready = ready.collect::<Result<Vec<_>>>()?;
+            let ready = ready.try_vec()?;
             pairs.iter().zip(ready).try_for_each(|((_, target, _), source)| target.copy_(source).map(drop))
         })
     })?;

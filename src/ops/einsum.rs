@@ -1,10 +1,8 @@
 //! General contractions, run as a sequence of matrix products.
 
-use std::collections::BTreeMap;
-
 use super::Diagonal;
 use crate::Tensor;
-use crate::error::{Result, ensure, error, named};
+use crate::error::{Result, TryVec, ensure, error, named};
 use crate::layout::{Order, Shape};
 
 /// Which dimensions [`Tensor::tensordot`] sums over. A count converts to it.
@@ -121,21 +119,26 @@ impl Term {
 
 /// Contracts labelled tensors to the `output` labels.
 fn contract(op: &'static str, operands: Vec<(&Tensor, Vec<Label>)>, output: &[Label]) -> Result<Tensor> {
-    let mut sizes = BTreeMap::new();
-    for (&label, &size) in operands.iter().flat_map(|(tensor, labels)| labels.iter().zip(tensor.shape())) {
-        let known = sizes.entry(label).or_insert(1);
-        ensure!(
-            *known == 1 || size == 1 || size == *known,
-            Shape,
-            op,
-            "dimensions of sizes {known} and {size} are matched with each other"
-        );
-        *known = if size == 1 { *known } else { size };
+    // A size of one matches any other, and counts for nothing.
+    let mut sizes: Vec<(Label, usize)> = Vec::new();
+    let size_of =
+        |sizes: &[(Label, usize)], label| sizes.iter().find(|known| known.0 == label).map(|known| known.1);
+    for (tensor, labels) in &operands {
+        for (&label, &size) in labels.iter().zip(tensor.shape()).filter(|&(_, &size)| size != 1) {
+            match size_of(&sizes, label) {
+                None => sizes.push((label, size)),
+                Some(known) => {
+                    ensure!(
+                        known == size,
+                        Shape,
+                        op,
+                        "dimensions of sizes {known} and {size} are matched with each other"
+                    );
+                }
+            }
+        }
     }
-    let mut terms = operands
-        .into_iter()
-        .map(|(tensor, labels)| Term::new(op, tensor, labels))
-        .collect::<Result<Vec<_>>>()?;
+    let mut terms = operands.into_iter().map(|(tensor, labels)| Term::new(op, tensor, labels)).try_vec()?;
     while terms.len() > 1 {
         // Greedily, the pair that shrinks the most, and of those the one with the least arithmetic.
         let cost = |&(i, j): &(usize, usize)| {
@@ -144,7 +147,7 @@ fn contract(op: &'static str, operands: Vec<(&Tensor, Vec<Label>)>, output: &[La
             let elsewhere =
                 |label| (0..terms.len()).any(|n| n != i && n != j && terms[n].labels.contains(label));
             let volume = |labels: &mut dyn Iterator<Item = &Label>| {
-                labels.map(|label| sizes[label] as f64).product::<f64>()
+                labels.filter_map(|&label| size_of(&sizes, label)).map(|size| size as f64).product::<f64>()
             };
             let result = volume(&mut all.clone().filter(|label| output.contains(label) || elsewhere(label)));
             (
@@ -174,9 +177,7 @@ fn labels(text: &str, hidden: impl Fn(usize) -> usize) -> Result<Vec<Label>> {
     let letters = |part: &str| {
         let stray =
             |c| error!(Argument, "einsum", "{c:?} in {text:?} is not a letter or part of one \"...\"");
-        part.chars()
-            .map(|c| if c.is_ascii_alphabetic() { Ok(c as Label) } else { Err(stray(c)) })
-            .collect::<Result<Vec<_>>>()
+        part.chars().map(|c| if c.is_ascii_alphabetic() { Ok(c as Label) } else { Err(stray(c)) }).try_vec()
     };
     let (before, after, ellipsis) = (letters(before)?, letters(after.unwrap_or(""))?, after.is_some());
     let count = if ellipsis { hidden(before.len() + after.len()) as Label } else { 0 };
@@ -210,23 +211,16 @@ impl Tensor {
             );
             Ok((tensor, labels))
         });
-        let labelled = labelled.collect::<Result<Vec<_>>>()?;
+        let labelled = labelled.try_vec()?;
 
-        let mut uses = BTreeMap::new();
-        labelled
-            .iter()
-            .flat_map(|(_, labels)| labels)
-            .for_each(|&label| *uses.entry(label).or_insert(0) += 1);
+        let all: Vec<Label> = labelled.iter().flat_map(|(_, labels)| labels).copied().collect();
+        let first = all.iter().fold(0, |first, &label| label.min(first));
+        let uses = |label: Label| all.iter().filter(|&&other| other == label).count();
         let output = match output {
-            Some(text) => labels(text, |_| uses.range(..0).count())?,
-            None => uses
-                .iter()
-                .filter(|&(&label, &uses)| label < 0 || uses == 1)
-                .map(|(&label, _)| label)
-                .collect(),
+            Some(text) => labels(text, |_| first.unsigned_abs() as usize)?,
+            None => (first..='z' as Label).filter(|&label| label < 0 || uses(label) == 1).collect(),
         };
-        let fresh =
-            (0..output.len()).all(|n| uses.contains_key(&output[n]) && !output[..n].contains(&output[n]));
+        let fresh = (0..output.len()).all(|n| uses(output[n]) > 0 && !output[..n].contains(&output[n]));
         ensure!(
             fresh,
             Argument,

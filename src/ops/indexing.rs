@@ -6,7 +6,7 @@ use super::compaction::{Compaction, with_sizes};
 use super::selection::{Pick, Selection};
 use super::slicing::resolve_slice;
 use super::{Index, IntoIndices, Operand};
-use crate::error::{Result, ensure, named};
+use crate::error::{Result, TryVec, ensure, named};
 use crate::kernel::Fold;
 use crate::layout::{Layout, Shape, broadcast_shapes, check_shape};
 use crate::{DType, Tensor};
@@ -27,7 +27,7 @@ fn is_mask(tensor: &Tensor) -> bool {
 
 impl Subscript {
     fn new(op: &'static str, x: &Tensor, indices: Vec<Index>) -> Result<Self> {
-        let indices = indices.into_iter().map(|index| index.parsed(op)).collect::<Result<Vec<_>>>()?;
+        let indices = indices.into_iter().map(|index| index.parsed(op)).try_vec()?;
         let width = |index: &Index| match index {
             Index::NewAxis | Index::Ellipsis => 0,
             Index::Tensor(mask) if is_mask(mask) => mask.ndim(),
@@ -198,8 +198,8 @@ impl Subscript {
         let fixed = [of_indices, of_values].into_iter().find(|&len| len != 1);
         let most = fixed.unwrap_or_else(|| self.masks().map(Tensor::numel).max().unwrap_or(0));
 
-        let found = self.masks().map(Compaction::new).collect::<Result<Vec<_>>>()?;
-        let counts = found.iter().map(Compaction::count).collect::<Result<Vec<_>>>()?;
+        let found = self.masks().map(Compaction::new).try_vec()?;
+        let counts = found.iter().map(Compaction::count).try_vec()?;
         let total = counts
             .iter()
             .try_fold(counts[0].constant(of_indices), |total, count| total.eq(1)?.choose(count, total))?;
@@ -338,12 +338,12 @@ impl Tensor {
 
 fn read_when_counted(subscript: Result<Subscript>) -> impl Future<Output = Result<Tensor>> {
     let start = subscript.and_then(|subscript| {
-        let found = subscript.masks().map(Compaction::new).collect::<Result<Vec<_>>>()?;
+        let found = subscript.masks().map(Compaction::new).try_vec()?;
         let view =
             if subscript.tensors.is_empty() { subscript.view.clone() } else { subscript.view.frozen() };
-        Ok((found.iter().map(Compaction::count).collect::<Result<_>>()?, move |counts: &[i64]| {
+        Ok((found.iter().map(Compaction::count).try_vec()?, move |counts: &[i64]| {
             let positions = found.iter().zip(counts).map(|(found, &count)| found.positions(count as usize));
-            Subscript { view, ..subscript }.read(positions.collect::<Result<_>>()?)
+            Subscript { view, ..subscript }.read(positions.try_vec()?)
         }))
     });
     with_sizes("get", start)

@@ -3,7 +3,7 @@
 use super::args::wrap_dim;
 use super::slicing::check_pieces;
 use crate::engine::View;
-use crate::error::{Result, ensure, error, named};
+use crate::error::{Result, TryVec, ensure, error, named};
 use crate::layout::{Layout, Shape, check_shape};
 use crate::{DType, Tensor};
 
@@ -51,7 +51,7 @@ impl Tensor {
             next += if counts(&tensor) { tensor.shape()[dim] } else { 0 };
             Ok((tensor.snapshot().cast(dtype)?, place))
         });
-        let parts = parts.collect::<Result<Vec<_>>>()?;
+        let parts = parts.try_vec()?;
         let joined = Self::new(View::assemble(model.device(), dtype, &shape, &parts)?);
         let rules = tensors.iter().zip(parts);
         rules
@@ -75,7 +75,7 @@ impl Tensor {
                 );
                 tensor.unsqueeze(dim)
             });
-            let raised = raised.collect::<Result<Vec<_>>>()?;
+            let raised = raised.try_vec()?;
             Self::cat(&raised, wrap_dim("stack", dim, tensors.first().map_or(0, Self::ndim) + 1)? as isize)
         })
     }

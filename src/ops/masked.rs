@@ -4,7 +4,7 @@ use super::compaction::{Compaction, with_sizes};
 use super::selection::Selection;
 use super::{Operand, in_place};
 use crate::Tensor;
-use crate::error::{Result, ensure, named};
+use crate::error::{Result, TryVec, ensure, named};
 use crate::layout::broadcast_shapes;
 use crate::tensor::blocking;
 
@@ -63,7 +63,7 @@ impl Tensor {
             );
             Ok((dim, Compaction::new(mask)?))
         });
-        found.collect()
+        found.try_vec()
     }
 
     /// Keeps, in each dimension that has a mask, the positions where that mask is true.
@@ -71,20 +71,14 @@ impl Tensor {
         const OP: &str = "masked_get";
         let start = || {
             let (x, found) = (self.frozen(), self.compactions(OP, masks)?);
-            Ok((
-                found.iter().map(|(_, found)| found.count()).collect::<Result<_>>()?,
-                move |counts: &[i64]| {
-                    found.iter().zip(counts).try_fold(x.copy()?, |x, ((dim, found), &count)| {
-                        x.pick(
-                            OP,
-                            Selection {
-                                distinct: true,
-                                ..x.slices_at(*dim, &found.positions(count as usize)?)?
-                            },
-                        )
-                    })
-                },
-            ))
+            Ok((found.iter().map(|(_, found)| found.count()).try_vec()?, move |counts: &[i64]| {
+                found.iter().zip(counts).try_fold(x.copy()?, |x, ((dim, found), &count)| {
+                    x.pick(
+                        OP,
+                        Selection { distinct: true, ..x.slices_at(*dim, &found.positions(count as usize)?)? },
+                    )
+                })
+            }))
         };
         with_sizes(OP, start())
     }

@@ -2,7 +2,7 @@
 
 use super::choices;
 use crate::Tensor;
-use crate::error::{Result, ensure, named};
+use crate::error::{Result, TryVec, ensure, named};
 use crate::layout::{Shape, check_shape};
 
 choices! {
@@ -111,7 +111,7 @@ impl Tensor {
             );
             named(OP, || tensor.lying_along(place(index), shape.len())?.broadcast_to(&shape))
         });
-        spread.collect()
+        spread.try_vec()
     }
 
     /// The elements along `dim` of a tensor of `rank` dimensions, the others being of size one.

@@ -30,7 +30,7 @@ impl Tensor {
         dim: isize,
         index: &Self,
         src: Operand,
-        body: impl FnOnce(&Self, &Selection, &Self) -> Result<Self>,
+        body: &dyn Fn(&Self, &Selection, &Self) -> Result<Self>,
     ) -> Result<Self> {
         let ((x, dim), index) = (self.along(op, Some(dim))?, index.at_least_1d()?);
         let (from_tensor, mut values) =
@@ -70,14 +70,14 @@ impl Tensor {
     /// A copy with each element of `src` stored at its own position, but at that of `index` along `dim`. Of
     /// those that meet, the last wins.
     pub fn scatter<'a>(&self, dim: isize, index: &Self, src: impl Into<Operand<'a>>) -> Result<Self> {
-        self.scattering("scatter", dim, index, src.into(), |x, selection, values| {
+        self.scattering("scatter", dim, index, src.into(), &|x, selection, values| {
             x.place("scatter", selection, values, None)
         })
     }
 
     /// Like `scatter`, but it adds.
     pub fn scatter_add(&self, dim: isize, index: &Self, src: &Self) -> Result<Self> {
-        self.scattering("scatter_add", dim, index, src.into(), |x, selection, values| {
+        self.scattering("scatter_add", dim, index, src.into(), &|x, selection, values| {
             x.place("scatter_add", selection, values, Some(Fold::Sum))
         })
     }
@@ -101,7 +101,7 @@ impl Tensor {
         if matches!(fold, Fold::Max | Fold::Min) {
             Takes::Bounds.check(OP, self.dtype())?;
         }
-        self.scattering(OP, dim, index, src.into(), |x, selection, values| {
+        self.scattering(OP, dim, index, src.into(), &|x, selection, values| {
             let base = if include_self {
                 x.clone()
             } else {
@@ -124,7 +124,7 @@ impl Tensor {
 
     /// [`Tensor::scatter`] in place. It returns this tensor.
     pub fn scatter_<'a>(&self, dim: isize, index: &Self, src: impl Into<Operand<'a>>) -> Result<Self> {
-        self.scattering("scatter_", dim, index, src.into(), |x, selection, values| {
+        self.scattering("scatter_", dim, index, src.into(), &|x, selection, values| {
             x.place_("scatter_", selection, values, None)
         })?;
         Ok(self.clone())
@@ -133,7 +133,7 @@ impl Tensor {
     /// [`Tensor::scatter_add`] in place. It returns this tensor.
     pub fn scatter_add_(&self, dim: isize, index: &Self, src: &Self) -> Result<Self> {
         const OP: &str = "scatter_add_";
-        self.scattering(OP, dim, index, src.into(), |x, selection, values| {
+        self.scattering(OP, dim, index, src.into(), &|x, selection, values| {
             x.place_(OP, selection, values, Some(Fold::Sum))
         })?;
         Ok(self.clone())

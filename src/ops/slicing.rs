@@ -2,7 +2,7 @@
 
 use crate::Tensor;
 use crate::cpu::ensure_room;
-use crate::error::{Result, ensure, named};
+use crate::error::{Result, TryVec, ensure, named};
 use crate::layout::{Layout, check_shape};
 
 /// The first position and the count of a Python slice of `size` elements. `step` is not zero.
@@ -151,7 +151,7 @@ impl Tensor {
         );
         check_pieces("split", sizes.len())?;
         let starts = sizes.iter().scan(0, |next, &size| Some(std::mem::replace(next, *next + size)));
-        starts.zip(sizes).map(|(start, &size)| self.sliced(dim, start, size, 1)).collect()
+        starts.zip(sizes).map(|(start, &size)| self.sliced(dim, start, size, 1)).try_vec()
     }
 
     /// Views of consecutive pieces of `dim`, each of one size but for the last, or with a list of sizes.
@@ -179,7 +179,7 @@ impl Tensor {
     /// A view of each position of `dim`, without that dimension.
     pub fn unbind(&self, dim: isize) -> Result<Vec<Self>> {
         let count = check_pieces("unbind", self.shape()[self.real_dim("unbind", dim)?])?;
-        (0..count as isize).map(|index| self.select(dim, index)).collect()
+        (0..count as isize).map(|index| self.select(dim, index)).try_vec()
     }
 }
 

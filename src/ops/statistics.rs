@@ -2,7 +2,7 @@
 
 use super::reduce::Reduction;
 use super::{Dims, Reduce, Takes};
-use crate::error::{Result, ensure, named};
+use crate::error::{Result, TryVec, ensure, named};
 use crate::kernel::Fold;
 use crate::layout::{MAX_ELEMENTS, broadcast_shapes};
 use crate::{Tensor, no_grad};
@@ -156,7 +156,7 @@ impl Tensor {
             let norm = Norm { ord: if k == 0 { 1.0 } else { p }, ..(-1).into() };
             let bands = a.split((MAX_ELEMENTS / per_row.max(1)).max(1), -2)?;
             let bands = bands.iter().map(|rows| (rows.unsqueeze(-2)? - b.unsqueeze(-3))?.norm(norm.clone()));
-            Self::joined(bands.collect::<Result<_>>()?, -2)
+            Self::joined(bands.try_vec()?, -2)
         })
     }
 

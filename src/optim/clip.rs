@@ -1,6 +1,6 @@
 //! Gradient clipping. Nothing is read back, so a GPU is never waited for.
 
-use crate::error::{Result, ensure, named};
+use crate::error::{Result, TryVec, ensure, named};
 use crate::{Device, Norm, Tensor, no_grad};
 
 /// The options of [`clip_grad_norm_`].
@@ -30,7 +30,7 @@ pub fn clip_grad_norm_(parameters: &[Tensor], max_norm: f64, options: ClipNorm) 
     }
     let norm = |tensor: &Tensor| tensor.norm(Norm { ord: options.norm_type, ..Norm::default() });
     let clip = || {
-        let mut total = norm(&Tensor::stack(&grads.iter().map(norm).collect::<Result<Vec<_>>>()?, 0)?)?;
+        let mut total = norm(&Tensor::stack(&grads.iter().map(norm).try_vec()?, 0)?)?;
         if options.error_if_nonfinite {
             total = total.provided(OP, &total.isfinite()?, "the norm of the gradients is not finite")?;
         }

@@ -1,8 +1,9 @@
 //! State as named tensors, which any file can hold.
 
-use crate::Tensors;
+use rustc_hash::FxHashSet;
+
 use crate::error::{Result, ensure, error, named};
-use crate::{DType, Device, Tensor};
+use crate::{DType, Device, Tensor, Tensors};
 
 pub(super) const LOAD: &str = "load_state_dict";
 
@@ -11,21 +12,26 @@ pub(super) fn numbers(values: &[f64], shape: &[usize]) -> Result<Tensor> {
     Tensor::from_slice(values, shape, &Device::cpu())
 }
 
-/// The entries of a state that have not been used yet.
-pub(super) struct Entries(Tensors);
+/// A state that is being loaded, all of whose entries must be used.
+pub(super) struct Entries<'a> {
+    state: &'a Tensors,
+    used: FxHashSet<&'a String>,
+}
 
-impl Entries {
-    pub fn new(state: &Tensors) -> Self {
-        Self(state.clone())
+impl<'a> Entries<'a> {
+    pub fn new(state: &'a Tensors) -> Self {
+        Self { state, used: FxHashSet::default() }
     }
 
     pub fn has(&self, name: &str) -> bool {
-        self.0.contains_key(name)
+        self.state.contains_key(name)
     }
 
     fn take(&mut self, name: &str) -> Result<Tensor> {
         let missing = || error!(Argument, LOAD, "the state lacks {name:?}, so it belongs to something else");
-        Ok(Tensor::new(self.0.remove(name).ok_or_else(missing)?.snapshot()))
+        let (name, tensor) = self.state.get_key_value(name).ok_or_else(missing)?;
+        self.used.insert(name);
+        Ok(Tensor::new(tensor.snapshot()))
     }
 
     /// The elements of an entry, of which there must be `len` if that is given.
@@ -69,8 +75,8 @@ impl Entries {
 
     /// Refuses a state that has more in it.
     pub fn finish(self) -> Result<()> {
-        match self.0.first_key_value() {
-            Some((name, _)) => {
+        match self.state.keys().find(|name| !self.used.contains(name)) {
+            Some(name) => {
                 Err(error!(Argument, LOAD, "the state has {name:?} too, so it belongs to something else"))
             }
             None => Ok(()),

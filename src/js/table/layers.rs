@@ -2,6 +2,7 @@
 
 use wasm_bindgen::JsValue;
 
+use super::files::tensors;
 use crate::js::declare::entries;
 use crate::js::output::{IntoJs, this};
 use crate::js::runtime::fresh;
@@ -18,10 +19,6 @@ fn members(layer: Result<impl Member>) -> Result<Vec<Vec<JsValue>>> {
         state::of(layer).into_iter().map(|(name, tensor)| vec![name.into(), tensor.into_js()]).collect()
     }
     Ok(pairs(&layer?))
-}
-
-fn named(names: Vec<&str>, tensors: Vec<Tensor>) -> impl Iterator<Item = (String, Tensor)> {
-    names.into_iter().map(String::from).zip(tensors)
 }
 
 entries! {
@@ -65,7 +62,7 @@ entries! {
     #[internal] #[returns = "[Tensor, Tensor | null]"] multihead_layer(in_weights: Vec<Tensor>, in_bias: Option<Tensor>, out_weight: Tensor, out_bias: Option<Tensor>, extra: Vec<Tensor>, num_heads: usize, dropout: f64, add_zero_attn: bool, batch_first: bool, query: &Tensor, key: &Tensor, value: &Tensor, key_padding_mask: Tensor [?], need_weights: bool [Attend], attn_mask: Tensor [?], average_attn_weights: bool [Attend], is_causal: bool [Attend]) => F::multi_head_attention([query, key, value], &Projections { in_weights, in_bias, out_weight, out_bias, extra: extra.try_into().ok() }, Heads { num_heads, dropout, add_zero_attn, batch_first }, Attend { key_padding_mask, need_weights, attn_mask, average_attn_weights, is_causal }).map(|(output, weights)| vec![Some(output), weights]);
     #[internal] #[returns = "[Tensor, Tensor, Tensor]"] lstm_layer(input: &Tensor, hx: Option<Vec<&Tensor>>, weights: Vec<Tensor>, num_layers: usize, bias: bool, batch_first: bool, dropout: f64, bidirectional: bool, proj_size: usize) => F::lstm(input, hx.map(|hx| hx.try_into().map_err(|_| crate::error::error!(Argument, "lstm", "hx must be a hidden state and a cell state"))).transpose()?, &weights, Recurrence { num_layers, bias, batch_first, dropout, bidirectional, proj_size }).map(|(output, [hidden, cell])| vec![output, hidden, cell]);
     #[internal] gru_layer(input: &Tensor, hx: Option<&Tensor>, weights: Vec<Tensor>, num_layers: usize, bias: bool, batch_first: bool, dropout: f64, bidirectional: bool) => F::gru(input, hx, &weights, Recurrence { num_layers, bias, batch_first, dropout, bidirectional, proj_size: 0 });
-    #[internal] #[returns = "[string[], string[]]"] load_state(own: Vec<&str>, targets: Vec<Tensor>, names: Vec<&str>, tensors: Vec<Tensor>, strict: bool) => state::load(&named(own, targets).collect::<Vec<_>>(), &named(names, tensors).collect(), strict).map(|unmatched| vec![unmatched.missing_keys, unmatched.unexpected_keys]);
+    #[internal] #[returns = "[string[], string[]]"] load_state(own: Vec<&str>, targets: Vec<Tensor>, names: Vec<&str>, values: Vec<Tensor>, strict: bool) => state::load(&own.into_iter().map(String::from).zip(targets).collect::<Vec<_>>(), &tensors(names, values), strict).map(|unmatched| vec![unmatched.missing_keys, unmatched.unexpected_keys]);
     #[internal] convert_member(tensor: &Tensor, dtype: DType) => if tensor.dtype().is_float() { state::converted(tensor, dtype) } else { Ok(tensor.clone()) };
     #[internal] retire(old: &Tensor, replacement: &Tensor) => { state::retire(old, replacement); Ok(()) };
 

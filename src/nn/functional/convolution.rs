@@ -4,7 +4,7 @@ use super::correlation::Correlation;
 use super::extent::{Extent, Proposal, batched, settle};
 use super::{Pad, PadMode, pad};
 use crate::Tensor;
-use crate::error::{Result, ensure};
+use crate::error::{Result, TryVec, ensure};
 use crate::layout::{MAX_ELEMENTS, Shape};
 use crate::ops::{Takes, choices, pointwise};
 
@@ -198,7 +198,7 @@ fn conv_transpose(
             );
             Ok((Proposal { input, ..own }, places))
         });
-        let slides = settle(op, x.shape(), &proposals.collect::<Result<Vec<_>>>()?)?;
+        let slides = settle(op, x.shape(), &proposals.try_vec()?)?;
         Correlation { groups: *groups, slides }.transposed(x, weight)
     })
 }

@@ -1,6 +1,6 @@
 //! The norms that work on rows, and what batch norm shares with them.
 
-use crate::error::{Result, ensure};
+use crate::error::{Result, TryVec, ensure};
 use crate::kernel::{Norm, Routine};
 use crate::ops::Takes;
 use crate::{DType, Dims, Reduce, Tensor, is_grad_enabled};
@@ -119,10 +119,7 @@ fn rows(
 }
 
 fn row_kernel(routine: Routine, input: &Tensor, operands: &[&Tensor]) -> Result<Tensor> {
-    let operands = operands
-        .iter()
-        .map(|operand| Ok(operand.snapshot().packed(None)?.value))
-        .collect::<Result<Vec<_>>>()?;
+    let operands = operands.iter().map(|operand| Ok(operand.snapshot().packed(None)?.value)).try_vec()?;
     let outputs = input.snapshot().produce_all(
         routine,
         &operands.iter().collect::<Vec<_>>(),

@@ -2,7 +2,7 @@
 
 use super::{dropout, linear};
 use crate::Tensor;
-use crate::error::{Result, ensure, named};
+use crate::error::{Result, TryVec, ensure, named};
 
 /// How the layers of an [`lstm`] or a [`gru`] are arranged.
 #[derive(Clone, Copy, Debug)]
@@ -55,12 +55,14 @@ pub fn lstm(
     weights: &[Tensor],
     options: Recurrence,
 ) -> Result<(Tensor, [Tensor; 2])> {
-    recur("lstm", input, hx, weights, options, |from_input, from_hidden, [_, cell], projection| {
+    let cell: Cell = |from_input, from_hidden, states, projection| {
         let gates = (from_input + from_hidden)?.chunk(4, 1)?;
-        let cell = (gates[1].sigmoid()? * cell + (gates[0].sigmoid()? * gates[2].tanh())?)?;
+        let cell = (gates[1].sigmoid()? * &states[1] + (gates[0].sigmoid()? * gates[2].tanh())?)?;
         let hidden = (gates[3].sigmoid()? * cell.tanh())?;
-        Ok([projection.iter().try_fold(hidden, |hidden, weight| linear(&hidden, weight, None))?, cell])
-    })
+        Ok(vec![projection.iter().try_fold(hidden, |hidden, weight| linear(&hidden, weight, None))?, cell])
+    };
+    let (output, states) = recur("lstm", input, &[0, 1].map(|n| Some(hx?[n])), weights, options, cell)?;
+    Ok((output, [0, 1].map(|n| states[n].clone())))
 }
 
 /// Runs gated recurrent layers over a sequence. It gives the last layer's outputs, and each layer's final hidden state.
@@ -72,30 +74,30 @@ pub fn gru(
     options: Recurrence,
 ) -> Result<(Tensor, Tensor)> {
     ensure!(options.proj_size == 0, Argument, "gru", "only an LSTM can project its state");
-    let (output, [hidden]) =
-        recur("gru", input, hx.map(|hx| [hx]), weights, options, |from_input, from_hidden, [hidden], _| {
-            let (own, earlier) = (from_input.chunk(3, 1)?, from_hidden.chunk(3, 1)?);
-            let [reset, update] = [0, 1].map(|gate| (&own[gate] + &earlier[gate])?.sigmoid());
-            let candidate = (&own[2] + reset * &earlier[2])?.tanh()?;
-            Ok([((hidden - &candidate)? * update + candidate)?])
-        })?;
-    Ok((output, hidden))
+    let cell: Cell = |from_input, from_hidden, states, _| {
+        let (own, earlier) = (from_input.chunk(3, 1)?, from_hidden.chunk(3, 1)?);
+        let [reset, update] = [0, 1].map(|gate| (&own[gate] + &earlier[gate])?.sigmoid());
+        let candidate = (&own[2] + reset * &earlier[2])?.tanh()?;
+        Ok(vec![((&states[0] - &candidate)? * update + candidate)?])
+    };
+    let (output, states) = recur("gru", input, &[hx], weights, options, cell)?;
+    Ok((output, states[0].clone()))
 }
 
 /// The next states, from the gates' shares from the input and from the hidden state, the states, and any projection.
-type Cell<const N: usize> = fn(&Tensor, &Tensor, &[Tensor; N], Option<&Tensor>) -> Result<[Tensor; N]>;
+type Cell = fn(&Tensor, &Tensor, &[Tensor], Option<&Tensor>) -> Result<Vec<Tensor>>;
 
-/// The first of the `N` states is the hidden one.
-fn recur<const N: usize>(
+/// `initial` has a place for each state, of which the first is the hidden one.
+fn recur(
     op: &'static str,
     input: &Tensor,
-    initial: Option<[&Tensor; N]>,
+    initial: &[Option<&Tensor>],
     weights: &[Tensor],
     options: Recurrence,
-    cell: Cell<N>,
-) -> Result<(Tensor, [Tensor; N])> {
+    cell: Cell,
+) -> Result<(Tensor, Vec<Tensor>)> {
     let (each, runs, gates) =
-        (options.names().len(), options.num_layers.saturating_mul(options.directions()), N + 2);
+        (options.names().len(), options.num_layers.saturating_mul(options.directions()), initial.len() + 2);
     ensure!(
         runs > 0 && weights.len() == runs.saturating_mul(each),
         Argument,
@@ -131,12 +133,12 @@ fn recur<const N: usize>(
         let mut sequence = swapped(with_batch(input)?)?;
         let (batch, sizes) = (sequence.shape()[1], [weights[1].shape()[1], weights[1].shape()[0] / gates]);
         ensure!(sequence.shape()[0] > 0, Shape, op, "the sequence is empty, in an input of shape {own:?}");
-        let initial: [Tensor; N] = try_each(|n| {
-            let shape = [runs, batch, sizes[n]];
-            let Some(given) = initial.map(|given| given[n]) else {
+        let initial = initial.iter().zip(sizes).map(|(given, size)| {
+            let shape = [runs, batch, size];
+            let Some(given) = given else {
                 return Tensor::zeros(shape, (input.dtype(), input.device()));
             };
-            let expected = if batched { shape.to_vec() } else { vec![runs, sizes[n]] };
+            let expected = if batched { shape.to_vec() } else { vec![runs, size] };
             ensure!(
                 given.shape() == expected,
                 Shape,
@@ -145,42 +147,37 @@ fn recur<const N: usize>(
                 given.shape()
             );
             with_batch(given)
-        })?;
+        });
+        let initial = initial.try_vec()?;
         let mut finals = Vec::new();
         for (layer, sets) in weights.chunks(each * options.directions()).enumerate() {
             let (input, mut outputs) = (dropout(&sequence, options.dropout, layer > 0, None)?, Vec::new());
             for (direction, set) in sets.chunks(each).enumerate() {
-                let states = try_each(|n| initial[n].select(0, finals.len() as isize))?;
+                let states = initial.iter().map(|all| all.select(0, finals.len() as isize)).try_vec()?;
                 let (output, states) = sweep(&input, states, set, options, direction == 1, cell)?;
                 outputs.push(output);
                 finals.push(states);
             }
             sequence = if options.bidirectional { Tensor::cat(&outputs, 2)? } else { outputs.remove(0) };
         }
-        let finals = try_each(|n| {
-            without_batch(Tensor::stack(
-                &finals.iter().map(|states| states[n].clone()).collect::<Vec<_>>(),
-                0,
-            )?)
-        })?;
+        let stacked = |n: usize| {
+            let states: Vec<_> = finals.iter().map(|states| states[n].clone()).collect();
+            without_batch(Tensor::stack(&states, 0)?)
+        };
+        let finals = (0..initial.len()).map(stacked).try_vec()?;
         Ok((without_batch(swapped(sequence)?)?, finals))
     })
 }
 
-fn try_each<const N: usize>(make: impl Fn(usize) -> Result<Tensor>) -> Result<[Tensor; N]> {
-    let all = (0..N).map(make).collect::<Result<Vec<_>>>()?;
-    Ok(all.try_into().expect("there are N"))
-}
-
 /// One direction of one layer. The input's share of the gates is one product for the whole sequence.
-fn sweep<const N: usize>(
+fn sweep(
     input: &Tensor,
-    mut states: [Tensor; N],
+    mut states: Vec<Tensor>,
     weights: &[Tensor],
     options: Recurrence,
     backwards: bool,
-    cell: Cell<N>,
-) -> Result<(Tensor, [Tensor; N])> {
+    cell: Cell,
+) -> Result<(Tensor, Vec<Tensor>)> {
     let bias = |index: usize| options.bias.then(|| &weights[index]);
     let projection = weights.last().filter(|_| options.proj_size > 0);
     let mut steps = linear(input, &weights[0], bias(2))?.unbind(0)?;
@@ -188,7 +185,7 @@ fn sweep<const N: usize>(
         let index = if backwards { steps.len() - 1 - time } else { time };
         states = cell(&steps[index], &linear(&states[0], &weights[1], bias(3))?, &states, projection)?;
         // Left pending, a state would be computed again for each later step, in a kernel of another form.
-        crate::engine::compute(&states.each_ref().map(Tensor::value))?;
+        crate::engine::compute(&states.iter().map(Tensor::value).collect::<Vec<_>>())?;
         steps[index] = states[0].clone();
     }
     Ok((Tensor::stack(&steps, 0)?, states))

@@ -1,7 +1,7 @@
 //! Recurrent layers.
 
 use super::scattered;
-use crate::error::{Result, ensure, named};
+use crate::error::{Result, TryVec, ensure, named};
 use crate::nn::functional::{self as F, Recurrence};
 use crate::nn::{Item, ItemMut, Member, Module, Training};
 use crate::{Create, Tensor};
@@ -41,7 +41,7 @@ fn weights(
             _ => vec![rows],
         })
     });
-    named(op, || shapes.map(|shape| scattered(&shape, hidden, create)).collect())
+    named(op, || shapes.map(|shape| scattered(&shape, hidden, create)).try_vec())
 }
 
 macro_rules! recurrent {

@@ -7,9 +7,9 @@ use std::sync::Arc;
 use js_sys::Function;
 use wasm_bindgen::JsValue;
 
-use crate::error::{Result, ensure, error};
+use crate::error::{Result, TryVec, ensure, error};
 use crate::js::Resource;
-use crate::js::args::{FromArg, parameters};
+use crate::js::args::{FromArg, parameters, required};
 use crate::js::output::{IntoJs, rethrow};
 use crate::js::stack::Arg;
 use crate::optim::lr_scheduler::{LrScheduler, PlateauOptions, ReduceLrOnPlateau, Schedule, Scheduler};
@@ -69,9 +69,9 @@ fn changed(mut options: Options, names: &[&str], values: &[Value]) -> Result<Opt
     for (name, Value(arg)) in names.iter().zip(values) {
         let value = std::slice::from_ref(*arg);
         match options.settings().into_iter().find(|(own, _)| same_name(name, own)) {
-            Some((own, Setting::Number(number))) => *number = crate::js::args::required(value, 0, own)?,
-            Some((own, Setting::Pair(pair))) => *pair = crate::js::args::required(value, 0, own)?,
-            Some((own, Setting::Flag(flag))) => *flag = crate::js::args::required(value, 0, own)?,
+            Some((_, Setting::Number(number))) => *number = required(value, 0, name)?,
+            Some((_, Setting::Pair(pair))) => *pair = required(value, 0, name)?,
+            Some((_, Setting::Flag(flag))) => *flag = required(value, 0, name)?,
             None => return Err(error!(Argument, OP, "a group has no option {name:?}")),
         }
     }
@@ -155,7 +155,7 @@ impl Shared {
                 Err(error!(Argument, OP, "ReduceLROnPlateau needs a metric, so it cannot be a part"))
             }
         };
-        parts.iter().map(schedule).collect()
+        parts.iter().map(schedule).try_vec()
     }
 }
 
