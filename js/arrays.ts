@@ -65,7 +65,7 @@ export interface Flattened {
 
 const isRow = (value: unknown): value is ArrayLike<unknown> => Array.isArray(value) || isTypedArray(value);
 
-function isComplex(value: unknown): value is Complex {
+export function isComplex(value: unknown): value is Complex {
   return typeof (value as Complex | null)?.re === 'number' && typeof (value as Complex).im === 'number';
 }
 

@@ -52,13 +52,22 @@ export function translate(thrown: unknown, op?: { name: string; params: readonly
   if (!failure?.tenrecCode) return thrown;
   const subject = failure.param === undefined ? '' : `${op?.params[failure.param]} `;
   const advice = failure.tenrecCode === 'out-of-memory' ? FREEING : '';
-  return new TensorError(failure.tenrecCode, op?.name ?? camelCase(failure.op), subject + failure.cause + advice);
+  return new TensorError(
+    failure.tenrecCode,
+    op?.name ?? camelCase(failure.op),
+    subject + failure.cause + advice,
+  );
 }
 
-/** A `TensorError` in the name of `op`, the function that the user called. Anything else stays as it is. */
-export function renamed(thrown: unknown, op: string): unknown {
+/** A `TensorError` in the name of `op`, the function that the user called, with `lead` before its cause. Anything else stays as it is. */
+export function renamed(thrown: unknown, op: string, lead = ''): unknown {
   if (!(thrown instanceof TensorError)) return thrown;
-  return new TensorError(thrown.code, op, thrown.message.slice(thrown.op.length + 2));
+  return new TensorError(thrown.code, op, lead + thrown.message.slice(thrown.op.length + 2));
+}
+
+/** A promise that rejects in the name of `op`. */
+export function promised<T>(op: string, promise: Promise<T>): Promise<T> {
+  return promise.catch((error) => Promise.reject(renamed(error, op)));
 }
 
 /** Runs `body` in the name of `op`. */

@@ -1,6 +1,6 @@
 import { whyNoWebGpu, withWebGpu } from './dawn.js';
 import { environment } from './deno.js';
-import { renamed, TensorError } from './error.js';
+import { promised, TensorError } from './error.js';
 import { deviceInfo as describe } from './generated/functions.js';
 import * as internal from './generated/internal.js';
 import { type Loaded, load } from './load.js';
@@ -39,11 +39,17 @@ export async function init(options?: InitOptions): Promise<void> {
     loading = undefined;
     throw error;
   });
-  await useThreads(threads ?? undefined, loading);
   const automatic = environment('TENREC_DEVICE') || 'auto';
   const wanted = (device ?? 'auto') === 'auto' ? automatic : (device as string);
-  const open = () =>
-    internal.init(wanted, limits === 'default').catch((error) => Promise.reject(renamed(error, 'init')));
+  // The workers start while the GPU opens.
+  await Promise.all([
+    useThreads(threads ?? undefined, loading),
+    loading.then(() => choose(wanted, limits === 'default')),
+  ]);
+}
+
+async function choose(wanted: string, defaultLimits: boolean): Promise<void> {
+  const open = () => promised('init', internal.init(wanted, defaultLimits));
   const lack = wanted === 'auto' ? whyNoWebGpu() : undefined;
   if (wanted === 'gpu' || (wanted === 'auto' && !lack)) await withWebGpu('init', open);
   else await open();

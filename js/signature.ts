@@ -1,6 +1,6 @@
 // Matches a call's arguments, some of which may be named in a final object, to an operation's parameters.
 
-import { bytesOf, isTypedArray } from './arrays.js';
+import { bytesOf, isComplex, isTypedArray } from './arrays.js';
 import { TensorError } from './error.js';
 import { Tensor } from './tensor.js';
 
@@ -12,8 +12,6 @@ export interface Signature {
 }
 
 const NUMPY_NAMES: Record<string, string> = { axis: 'dim', keepdims: 'keepdim' };
-
-const isComplex = (value: unknown) => typeof (value as { im?: unknown } | null)?.im === 'number';
 
 export function isOptions(value: unknown): value is Record<string, unknown> {
   if (typeof value !== 'object' || value === null) return false;
@@ -64,6 +62,17 @@ export function checkOptions<T extends object>(
     : 'the options must be an object';
   if (typeof problem === 'string') throw new TensorError('argument', op, problem);
   return options;
+}
+
+/** A last argument that is given either as it is, or under its name in an object. */
+export function flagOf(op: string, name: string, given: unknown): boolean | undefined {
+  return typeof given === 'boolean'
+    ? given
+    : checkOptions(op, given as Record<string, boolean>, [name])[name];
+}
+
+export function checkTensor(op: string, value: unknown): void {
+  if (!(value instanceof Tensor)) throw new TensorError('argument', op, 'it takes a tensor');
 }
 
 export function checkFunction(op: string, value: unknown): void {

@@ -9,12 +9,8 @@ const MOST = 64;
 /** How long `init` waits for a worker. One that starts later still joins in. */
 const PATIENCE_MS = 3000;
 
-interface Starting {
-  post(loaded: Loaded): void;
-  /** Whether it has started. */
-  answer: Promise<boolean>;
-  stop(): void;
-}
+/** A worker, and whether it has started. */
+type Starting = [{ postMessage(loaded: Loaded): void; terminate(): unknown }, Promise<boolean>];
 
 function inNode(): Starting {
   const { Worker } = process.getBuiltinModule('node:worker_threads');
@@ -23,7 +19,7 @@ function inNode(): Starting {
   const answer = new Promise<boolean>((resolve) => {
     worker.once('message', resolve).on('error', () => resolve(false));
   }).finally(() => worker.unref());
-  return { post: (loaded) => worker.postMessage(loaded), answer, stop: () => worker.terminate() };
+  return [worker, answer];
 }
 
 function inBrowser(): Starting {
@@ -33,7 +29,7 @@ function inBrowser(): Starting {
     worker.onmessage = ({ data }) => resolve(data);
     worker.onerror = () => resolve(false);
   });
-  return { post: (loaded) => worker.postMessage(loaded), answer, stop: () => worker.terminate() };
+  return [worker, answer];
 }
 
 /** How this host starts a worker that shares memory, if it can, and how many threads it can run at once. */
@@ -47,16 +43,17 @@ const workers = new Set<Promise<void>>();
 let [wanted, started] = [1, 0];
 
 async function add(start: () => Starting, loading: Promise<Loaded>): Promise<boolean> {
-  let worker: Starting | undefined;
+  let starting: Starting | undefined;
   try {
     // Its script loads while the wasm does.
-    worker = start();
-    worker.post(await loading);
-    if (await worker.answer) return true;
+    starting = start();
+    const [worker, answer] = starting;
+    worker.postMessage(await loading);
+    if (await answer) return true;
   } catch {
     // A script on another origin, a policy that forbids workers, or a failed load, which `init` reports.
   }
-  worker?.stop();
+  starting?.[0].terminate();
   return false;
 }
 
@@ -74,7 +71,7 @@ export async function useThreads(count: number | undefined, loading: Promise<Loa
     workers.add(worker);
   }
   await loading;
-  if (started + 1 < wanted && workers.size > started) {
+  if (started + 1 < wanted) {
     let timer: ReturnType<typeof setTimeout> | undefined;
     await Promise.race([
       Promise.all(workers),

@@ -20,7 +20,7 @@ interface Variant {
 const SCRIPTS = ['index', 'worker'];
 /** Modules print the names of their classes. */
 const KEEP = { keepNames: { class: true, function: false } };
-/** Lines stay short, since Node prints the whole of the one that an uncaught error came from. */
+/** Lines stay short, since Node prints the whole of the one that an uncaught error came from. Only their indents go. */
 const MINIFY = { compress: KEEP, mangle: KEEP, codegen: { removeWhitespace: false } };
 const { quick = false } = parseArgs({ options: { quick: { type: 'boolean' } } }).values;
 const { variants, ...tuning } = JSON.parse(readFileSync(join(root, 'pkg.json'), 'utf8')) as Tuning & {
@@ -53,12 +53,11 @@ writeFileSync(join(root, 'docs/reference.md'), reference(table));
 run('npx', ['tsc', '--project', 'js']);
 copyFileSync(join(generated, 'wasm.d.ts'), join(pkg, 'generated/wasm.d.ts'));
 for (const script of SCRIPTS) {
-  await build({
+  const { output } = await build({
     input: join(root, `js/${script}.ts`),
-    output: {
-      file: join(pkg, `${script}.js`),
-      minify: !quick && MINIFY,
-      comments: { annotation: true, jsdoc: false, legal: false },
-    },
+    write: false,
+    experimental: { attachDebugInfo: 'none' },
+    output: { minify: !quick && MINIFY, comments: { annotation: true, jsdoc: false, legal: false } },
   });
+  writeFileSync(join(pkg, `${script}.js`), quick ? output[0].code : output[0].code.replace(/^\t+/gm, ''));
 }

@@ -198,6 +198,11 @@ impl DType {
         if self.is_signed() { (-(1 << (bits - 1)), (1 << (bits - 1)) - 1) } else { (0, (1 << bits) - 1) }
     }
 
+    /// The gap above one, in the arithmetic of a float dtype.
+    pub(crate) fn epsilon(self) -> f64 {
+        if self == Self::Float64 { f64::EPSILON } else { f32::EPSILON.into() }
+    }
+
     /// The greatest finite value of a float dtype.
     pub(crate) fn greatest_float(self) -> f64 {
         match self {

@@ -1,4 +1,4 @@
-import { TensorError } from '../error.js';
+import { renamed, TensorError } from '../error.js';
 import { setRngState } from '../generated/functions.js';
 import * as internal from '../generated/internal.js';
 import { dispose, noGrad, scope } from '../lifetime.js';
@@ -81,8 +81,7 @@ function restore(op: string, parts: Parts, states: [string, Tensor][][]): void {
       done.push([part, Object.fromEntries(before)]);
     } catch (error) {
       for (const [earlier, state] of done.reverse()) earlier.loadStateDict(state);
-      if (!(error instanceof TensorError)) throw error;
-      throw new TensorError(error.code, op, `${name}: ${error.message.slice(error.op.length + 2)}`);
+      throw renamed(error, op, `${name}: `);
     }
   });
   dispose(done.map(([, state]) => state));
@@ -100,7 +99,7 @@ export async function loadCheckpoint(
   const op = 'loadCheckpoint';
   return reading(op, source, checkOptions(op, options, ['onProgress', 'signal']), async (feed, report) => {
     const [states, generator, metadata] = await withStates(op, parts, (...present) =>
-      internal.loadCheckpoint(() => feed, report as never, ...present),
+      internal.loadCheckpoint(() => feed, report, ...present),
     );
     restore(op, parts, states);
     setRngState(generator);

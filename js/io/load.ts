@@ -59,7 +59,7 @@ export async function loadSafetensors(
 ): Promise<Record<string, Tensor>> {
   const { device, dtype, ...rest } = checkOptions('loadSafetensors', options, OPTIONS);
   return reading('loadSafetensors', source, rest, async (feed, report) =>
-    Object.fromEntries(await internal.loadSafetensors(() => feed, report as never, device, dtype)),
+    Object.fromEntries(await internal.loadSafetensors(() => feed, report, device, dtype)),
   );
 }
 
@@ -77,7 +77,7 @@ export async function loadMetadata(
 export async function loadNpy(source: Source, options?: LoadOptions): Promise<Tensor> {
   const { device, dtype, ...rest } = checkOptions('loadNpy', options, OPTIONS);
   return reading('loadNpy', source, rest, (feed, report) =>
-    internal.loadNpy(() => feed, report as never, device, dtype),
+    internal.loadNpy(() => feed, report, device, dtype),
   );
 }
 
@@ -102,6 +102,6 @@ export async function loadNpz(source: Source, options?: LoadOptions): Promise<Re
     const streams = feed.size === undefined;
     const archive = streams ? files.blob(await gather(feed, report), feed.name) : feed;
     const progress = streams ? () => files.checkSignal() : report;
-    return Object.fromEntries(await internal.loadNpz(() => archive, progress as never, device, dtype));
+    return Object.fromEntries(await internal.loadNpz(() => archive, progress, device, dtype));
   });
 }

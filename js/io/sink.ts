@@ -69,7 +69,7 @@ async function onDisk(given: string): Promise<Sink> {
 export async function save(
   op: string,
   target: Target | null | undefined,
-  produce: (write: never) => Promise<void>,
+  produce: (write: Write) => Promise<void>,
 ): Promise<Uint8Array | undefined> {
   const named = typeof target === 'string' || target instanceof URL;
   if (named ? !isPath(target) : target != null && !(target instanceof WritableStream)) {
@@ -90,7 +90,7 @@ export async function save(
       return step(sink);
     });
   try {
-    await produce(((bytes: Uint8Array) => use(({ write }) => write(bytes))) as never);
+    await produce((bytes) => use(({ write }) => write(bytes)));
     return await use(({ finish }) => finish());
   } catch (error) {
     await sink?.discard(error).catch(() => {});

@@ -1,6 +1,6 @@
 import { TensorError } from '../error.js';
-import { isOptions, itemsOf } from '../signature.js';
-import { Tensor } from '../tensor.js';
+import { checkTensor, isOptions, itemsOf } from '../signature.js';
+import type { Tensor } from '../tensor.js';
 import { Module } from './module.js';
 
 /** A module that takes one tensor to another. */
@@ -8,7 +8,7 @@ export type Step = Module & { forward(input: Tensor): Tensor };
 
 /** A fresh handle on the same tensor. */
 function unchanged(op: string, input: Tensor): Tensor {
-  if (!(input instanceof Tensor)) throw new TensorError('argument', op, 'it takes a tensor');
+  checkTensor(op, input);
   return input.get('...');
 }
 

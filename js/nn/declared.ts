@@ -7,24 +7,17 @@ import { Tensor } from '../tensor.js';
 import { Module } from './module.js';
 import { kindOf, own } from './parameter.js';
 
-/** A constructor's parameters: their names in order, how many are positional, and the defaults of the optional ones. */
-export interface Settings {
-  readonly params: readonly string[];
-  readonly positional: number;
-  readonly defaults: Readonly<Record<string, unknown>>;
-}
+/** A constructor's parameters: how many are positional, and all in order with their defaults, which a required one lacks. */
+export type Settings = readonly [positional: number, defaults: Readonly<Record<string, unknown>>];
 
-function settle(
-  op: Operation,
-  { params, positional, defaults }: Settings,
-  args: unknown[],
-): [string, unknown][] {
+function settle(op: Operation, [positional, defaults]: Settings, args: unknown[]): [string, unknown][] {
+  const params = Object.keys(defaults);
   const given = arrange({ params, needs: 'O'.repeat(positional) }, args);
   if (typeof given === 'string') throw new TensorError('argument', op.name, given);
   return params.map((name, index) => {
-    if (given[index] !== undefined) return [name, given[index]];
-    if (!Object.hasOwn(defaults, name)) throw new TensorError('argument', op.name, `${name} is missing`);
-    return [name, defaults[name]];
+    const value = given[index] === undefined ? defaults[name] : given[index];
+    if (value === undefined) throw new TensorError('argument', op.name, `${name} is missing`);
+    return [name, value];
   });
 }
 

@@ -2,7 +2,7 @@ import { named, renamed, TensorError } from '../error.js';
 import * as internal from '../generated/internal.js';
 import { disown } from '../handles.js';
 import { dispose } from '../lifetime.js';
-import { checkFunction, checkOptions, isOptions } from '../signature.js';
+import { checkFunction, flagOf, isOptions } from '../signature.js';
 import { Tensor } from '../tensor.js';
 import type { Device, DType } from '../types.js';
 import { kindOf, own } from './parameter.js';
@@ -94,9 +94,7 @@ export class Module {
         op,
         'the name must be a string that has no dot and is not that of a method',
       );
-    const options =
-      typeof persistent === 'boolean' ? { persistent } : checkOptions(op, persistent, ['persistent']);
-    const entry = { tensor: null as Tensor | null, persistent: options.persistent ?? true };
+    const entry = { tensor: null as Tensor | null, persistent: flagOf(op, 'persistent', persistent) ?? true };
     // The module takes a handle of its own, so the one that it is given can be disposed of.
     const set = (value: unknown) => {
       if (value !== null && !(value instanceof Tensor))
@@ -199,11 +197,11 @@ export class Module {
     if (!isOptions(state)) throw new TensorError('argument', op, 'it takes a plain object of tensors');
     const stray = Object.keys(state).find((name) => !(state[name] instanceof Tensor));
     if (stray !== undefined) throw new TensorError('argument', op, `${stray} is not a tensor`);
-    const options = typeof strict === 'boolean' ? { strict } : checkOptions(op, strict, ['strict']);
+    const mustMatch = flagOf(op, 'strict', strict) ?? true;
     const targets = saved(this);
     const [names, tensors] = [targets.map(({ name }) => name), targets.map(({ value }) => value)];
     const [missingKeys, unexpectedKeys] = named(op, () =>
-      internal.loadState(names, tensors, Object.keys(state), Object.values(state), options.strict ?? true),
+      internal.loadState(names, tensors, Object.keys(state), Object.values(state), mustMatch),
     );
     return { missingKeys, unexpectedKeys };
   }

@@ -1,5 +1,6 @@
-import { named, TensorError } from '../error.js';
+import { named } from '../error.js';
 import { OWNER, type Owned } from '../handles.js';
+import { checkTensor } from '../signature.js';
 import { Tensor } from '../tensor.js';
 
 /** Gives a handle to a module, so that no `scope` or `dispose` releases it but the module's own. */
@@ -13,7 +14,7 @@ export function kindOf(value: unknown): 'parameter' | 'buffer' | undefined {
 }
 
 function parameter(data: Tensor, requiresGrad: boolean | { requiresGrad?: boolean } = true): Tensor {
-  if (!(data instanceof Tensor)) throw new TensorError('argument', 'Parameter', 'it takes a tensor');
+  checkTensor('Parameter', data);
   const tracked = typeof requiresGrad === 'object' ? requiresGrad?.requiresGrad : requiresGrad;
   return named('Parameter', () => own(data.detach().requiresGrad_(tracked), 'parameter'));
 }

@@ -1,10 +1,10 @@
 // Sharing the GPU with a page's own WebGPU code. Data is copied, on the GPU, so neither side can change the other's.
 
-import { named, renamed, TensorError } from '../error.js';
+import { named, promised, renamed, TensorError } from '../error.js';
 import * as internal from '../generated/internal.js';
 import { dispose, scope } from '../lifetime.js';
-import { checkOptions } from '../signature.js';
-import { Tensor } from '../tensor.js';
+import { checkOptions, checkTensor } from '../signature.js';
+import type { Tensor } from '../tensor.js';
 import type { DType } from '../types.js';
 
 // Bits of `GPUBufferUsage`, which is not a global in Node.
@@ -40,7 +40,7 @@ export async function submit(
 /** Commands also fail if the GPU had no memory for their tensor, which is then the better cause to give. */
 async function blaming(op: string, tensor: Tensor, submitted: Promise<void>): Promise<void> {
   await submitted.catch(async (error) => {
-    await tensor.ready().catch((cause) => Promise.reject(renamed(cause, op)));
+    await promised(op, tensor.ready());
     throw error;
   });
 }
@@ -123,7 +123,7 @@ export async function toGpuBuffer(
     offset = 0,
     usage = STORAGE | COPY_SRC,
   } = checkOptions(op, options, ['buffer', 'offset', 'usage']);
-  if (!(source instanceof Tensor)) throw new TensorError('argument', op, 'it takes a tensor');
+  checkTensor(op, source);
   await drained(op, source, (from, encoder, device) => {
     const size = wholeWords(internal.byteLength(source));
     buffer ??= device.createBuffer({ size: offset + size, usage: usage | COPY_DST });

@@ -6,8 +6,8 @@ import { named, renamed, TensorError } from '../error.js';
 import { cat, deviceInfo, full } from '../generated/functions.js';
 import { pad } from '../generated/nn.functional.js';
 import { dispose, scope } from '../lifetime.js';
-import { checkOptions } from '../signature.js';
-import { Tensor } from '../tensor.js';
+import { checkOptions, checkTensor } from '../signature.js';
+import type { Tensor } from '../tensor.js';
 import type { Device } from '../types.js';
 import { drained, filled, gpuDevice } from './buffers.js';
 
@@ -19,7 +19,8 @@ export interface Pixels {
 }
 
 export type ImageSource = Pixels | Exclude<GPUCopyExternalImageSource, ImageData>;
-type Canvas = HTMLCanvasElement | OffscreenCanvas;
+/** A canvas element or an `OffscreenCanvas`. A worker's types have no name for the first. */
+type Canvas = { width: number; height: number; getContext(kind: '2d'): unknown };
 
 // Bits of `GPUTextureUsage`.
 const [COPY_SRC, COPY_DST, RENDER_ATTACHMENT] = [1, 2, 16];
@@ -102,7 +103,7 @@ export async function fromImage(
 
 /** Four bytes a pixel, from one, three or four channels of bytes, or of other numbers from 0 to 1. */
 function rgba(op: string, image: Tensor): Tensor {
-  if (!(image instanceof Tensor)) throw new TensorError('argument', op, 'it takes a tensor');
+  checkTensor(op, image);
   const [height = 0, width = 0, channels = 1] = image.shape;
   if (image.ndim > 3 || height * width === 0 || ![1, 3, 4].includes(channels))
     throw new TensorError(
@@ -178,7 +179,7 @@ export async function draw(image: Tensor, canvas: Canvas): Promise<void> {
     if (canvas.width !== width || canvas.height !== height) Object.assign(canvas, { width, height });
     const kinds = pixels.device === 'gpu' ? ['webgpu', '2d'] : ['2d', 'webgpu'];
     const open = (kind: string) =>
-      (canvas as HTMLCanvasElement).getContext(kind) as GPUCanvasContext | CanvasRenderingContext2D | null;
+      canvas.getContext(kind as '2d') as GPUCanvasContext | CanvasRenderingContext2D | null;
     const context = open(kinds[0] as string) ?? open(kinds[1] as string);
     if (!context)
       throw new TensorError('argument', op, 'the canvas has a context that is neither 2D nor WebGPU');

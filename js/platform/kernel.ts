@@ -1,5 +1,5 @@
 import { callback, RESOURCE } from '../call.js';
-import { named, renamed, TensorError } from '../error.js';
+import { named, promised, TensorError } from '../error.js';
 import { compileKernel, runKernel } from '../generated/internal.js';
 import type { Optimizer } from '../optimizer.js';
 import { checkFunction, checkOptions } from '../signature.js';
@@ -41,9 +41,7 @@ export async function customKernel(options: KernelOptions): Promise<(...inputs: 
     checkFunction(OP, body);
   const backward =
     gradient && callback(OP, ([g, result, ...saved]) => gradient(g as Tensor, saved, result as Tensor));
-  const resource = await compileKernel(code, inputs, output as DType, backward).catch((error) =>
-    Promise.reject(renamed(error, OP)),
-  );
+  const resource = await promised(OP, compileKernel(code, inputs, output as DType, backward));
   const kernel = { [RESOURCE]: resource } as Optimizer;
   return (...tensors) => {
     if (!tensors.every((input) => input instanceof Tensor))

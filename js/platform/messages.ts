@@ -3,8 +3,8 @@
 import { bytesOf } from '../arrays.js';
 import { fromBytes } from '../create.js';
 import { named, TensorError } from '../error.js';
-import { checkOptions } from '../signature.js';
-import { Tensor } from '../tensor.js';
+import { checkOptions, checkTensor } from '../signature.js';
+import type { Tensor } from '../tensor.js';
 import type { CreateOptions, DTypeName } from '../types.js';
 
 /** Plain data for `postMessage`, which can transfer its `buffer`. */
@@ -16,7 +16,7 @@ export interface TensorMessage {
 
 /** A tensor's data, for `fromMessage` in another worker. */
 export async function toMessage(source: Tensor): Promise<TensorMessage> {
-  if (!(source instanceof Tensor)) throw new TensorError('argument', 'toMessage', 'it takes a tensor');
+  checkTensor('toMessage', source);
   return { shape: source.shape, dtype: source.dtype, buffer: (await source.bytes()).buffer as ArrayBuffer };
 }
 

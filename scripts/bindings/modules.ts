@@ -19,11 +19,8 @@ function moduleParts(entry: Entry): [Param[], Entry] {
 
 function body(entry: Entry, superArguments: (settings: string) => string, hidden: string[]): string {
   const params = [...entry.positional, ...entry.keyword];
-  const settings = JSON.stringify({
-    params: params.map(({ name }) => name),
-    positional: entry.positional.length,
-    defaults: Object.fromEntries(params.map((param) => [param.name, param.default])),
-  });
+  const defaults = params.map(({ name, default: value }) => `${name}: ${JSON.stringify(value)}`);
+  const settings = `[${entry.positional.length}, { ${defaults.join(', ')} }]`;
   const field = ({ name, type, default: value }: Param) =>
     `  declare ${name}: ${type}${value === null ? ' | null' : ''};\n`;
   const fields = params.filter(({ name }) => !hidden.includes(name)).map(field);

@@ -14,7 +14,7 @@ import type { Device, DeviceInfo, DType, DTypeName, Index, KernelProfile, List, 
 import type { Resource } from './wasm.js';
 /** With returnIndices, a pair of the values and their positions. */
 type Pooled = Tensor & [Tensor, Tensor];
-type Callback = (tensors: Tensor[]) => void;
+type Callback = (...args: never[]) => unknown;
 `;
 
 const isOptional = (param: Param) => param.default !== undefined;

@@ -2,11 +2,10 @@
 
 use std::f64::consts::PI;
 
-use crate::engine::View;
 use crate::error::TryVec;
 use crate::kernel::Routine;
 use crate::kernel::fft::{Fft, Form};
-use crate::layout::{Layout, check_shape};
+use crate::layout::check_shape;
 use crate::nn::functional::{Pad, pad};
 use crate::{DType, Result, Tensor, no_grad};
 
@@ -35,14 +34,9 @@ pub(super) fn transform(x: &Tensor, task: Fft) -> Result<Tensor> {
     no_grad(|| compute(x, task))?.record(OP).wrt(x, [], gradient).finish()
 }
 
-/// The int32 positions below `len`.
-fn positions(beside: &Tensor, len: usize) -> Tensor {
-    Tensor::new(View::addresses(beside.device(), len, Layout::contiguous(&[len])))
-}
-
 /// For each number in a half row, `single` if it is its own mirror image, and otherwise `double`.
 fn shares(half: &Tensor, len: usize, [single, double]: [f64; 2]) -> Result<Tensor> {
-    let index = positions(half, len / 2 + 1);
+    let index = Tensor::coordinate(half.device(), &[len / 2 + 1], 0);
     let is_double = (index.gt(0)? & index.lt(len.div_ceil(2)))?;
     (is_double.to(half.dtype().to_real())? * (double - single))? + single
 }
@@ -85,7 +79,7 @@ fn bluestein(x: &Tensor, Fft { len, from, to, inverse, scale }: Fft) -> Result<T
     let (padded, real) = (convolution_len(len), x.dtype().to_real());
     x.device().check_room(OP, check_shape(OP, &[padded])?, real.to_complex())?;
     // Whole turns are taken off in integers, which leaves an angle within a half turn of zero.
-    let index = positions(x, len).to(DType::Int64)?;
+    let index = Tensor::coordinate(x.device(), &[len], 0).to(DType::Int64)?;
     let halves = (((&index * &index)? + len)?.remainder(2 * len)? - len)?.to(DType::Int32)?;
     let angle = (halves.to(real)? * (if inverse { PI } else { -PI } / len as f64))?;
     let chirp = Tensor::complex(&angle.cos()?, &angle.sin()?)?;

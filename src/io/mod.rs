@@ -15,6 +15,8 @@
 //! ```
 
 pub(crate) mod checkpoint;
+#[cfg(not(target_family = "wasm"))]
+mod disk;
 mod mistakes;
 mod npy;
 mod npz;

@@ -1,8 +1,6 @@
 //! Where bytes are loaded from.
 
 use std::io::Read;
-#[cfg(not(target_family = "wasm"))]
-use std::path::{Path, PathBuf};
 
 use super::Pending;
 use crate::error::{Error, Result, error};
@@ -80,7 +78,7 @@ pub(super) fn file_error(cause: std::io::Error) -> Error {
     error!(File, "io", "{cause}")
 }
 
-fn read_some(reader: &mut impl Read, target: &mut [u8]) -> Result<usize> {
+pub(super) fn read_some(reader: &mut impl Read, target: &mut [u8]) -> Result<usize> {
     loop {
         match reader.read(target) {
             Err(cause) if cause.kind() == std::io::ErrorKind::Interrupted => {}
@@ -88,67 +86,3 @@ fn read_some(reader: &mut impl Read, target: &mut [u8]) -> Result<usize> {
         }
     }
 }
-
-#[cfg(not(target_family = "wasm"))]
-struct Disk {
-    path: PathBuf,
-    file: std::fs::File,
-    /// A pipe has none.
-    len: Option<u64>,
-}
-
-#[cfg(not(target_family = "wasm"))]
-impl Disk {
-    fn open(path: &Path) -> Result<Box<dyn Feed>> {
-        let open = || {
-            let file = std::fs::File::open(path)?;
-            let len = Some(file.metadata()?).filter(std::fs::Metadata::is_file).map(|about| about.len());
-            Ok(Self { path: path.into(), file, len })
-        };
-        Ok(Box::new(open().map_err(|cause| file_error(cause).about(path.display()))?))
-    }
-}
-
-#[cfg(not(target_family = "wasm"))]
-impl Feed for Disk {
-    fn name(&self) -> Option<String> {
-        Some(self.path.display().to_string())
-    }
-
-    fn len(&self) -> Option<u64> {
-        self.len
-    }
-
-    fn read<'a>(&'a mut self, offset: u64, target: &'a mut [u8]) -> Pending<'a, usize> {
-        use std::io::{Seek, SeekFrom};
-        Box::pin(async move {
-            if let Some(len) = self.len {
-                self.file.seek(SeekFrom::Start(offset.min(len))).map_err(file_error)?;
-            }
-            read_some(&mut self.file, target)
-        })
-    }
-
-    fn sibling<'a>(&'a self, name: &'a str) -> Pending<'a, Option<Box<dyn Feed>>> {
-        Box::pin(async move { Self::open(&self.path.with_file_name(name)).map(Some) })
-    }
-}
-
-/// Implements `From` for each kind of path.
-macro_rules! from_paths {
-    ($type:ident, $convert:expr) => {
-        $crate::io::source::from_paths!($type, $convert; &str, String, &String, &Path, PathBuf, &PathBuf);
-    };
-    ($type:ident, $convert:expr; $($path:ty),*) => {$(
-        #[cfg(not(target_family = "wasm"))]
-        impl From<$path> for $type<'_> {
-            fn from(path: $path) -> Self {
-                $convert(AsRef::<Path>::as_ref(&path))
-            }
-        }
-    )*};
-}
-
-pub(super) use from_paths;
-
-from_paths!(Source, |path| Self(Disk::open(path).map(|feed| feed as _)));

@@ -1,10 +1,8 @@
 //! Where bytes are saved to.
 
 use std::io::Write;
-#[cfg(not(target_family = "wasm"))]
-use std::path::{Path, PathBuf};
 
-use super::source::{file_error, from_paths};
+use super::source::file_error;
 use super::{PIECE, Pending};
 use crate::Result;
 use crate::Tensor;
@@ -82,80 +80,3 @@ impl<W: Write> Sink for Stream<W> {
         self.0.flush().map_err(file_error)
     }
 }
-
-#[cfg(not(target_family = "wasm"))]
-mod disk {
-    use std::fs::{self, File};
-    use std::hash::{BuildHasher, RandomState};
-    use std::io::{Result, Write};
-    use std::path::{Path, PathBuf};
-
-    /// Writes beside a path, and renames the finished file over it.
-    pub struct Replacement {
-        path: PathBuf,
-        draft: Option<PathBuf>,
-        file: Option<File>,
-    }
-
-    impl Replacement {
-        pub fn new(path: &Path) -> Self {
-            // A link stays one, and the file that it leads to is replaced.
-            Self { path: fs::canonicalize(path).unwrap_or_else(|_| path.into()), draft: None, file: None }
-        }
-
-        fn file(&mut self) -> Result<&mut File> {
-            let file = match (self.file.take(), fs::metadata(&self.path)) {
-                (Some(file), _) => file,
-                // A device or a pipe is written to, and never replaced.
-                (None, Ok(old)) if !old.is_file() => File::create(&self.path)?,
-                (None, old) => {
-                    let draft =
-                        self.path.with_file_name(format!(".{:x}.tmp", RandomState::new().hash_one(())));
-                    let file = File::create_new(&draft)?;
-                    self.draft = Some(draft);
-                    old.map_or(Ok(()), |old| file.set_permissions(old.permissions()))?;
-                    file
-                }
-            };
-            Ok(self.file.insert(file))
-        }
-
-        fn replace(&mut self) -> Result<()> {
-            if let (Some(file), Some(draft)) = (self.file.take(), &self.draft) {
-                file.sync_all()?;
-                drop(file);
-                fs::rename(draft, &self.path)?;
-                self.draft = None;
-            }
-            Ok(())
-        }
-
-        fn blame(&self, outcome: Result<()>) -> Result<()> {
-            outcome.map_err(|cause| std::io::Error::other(format!("{}: {cause}", self.path.display())))
-        }
-    }
-
-    impl Write for Replacement {
-        fn write(&mut self, bytes: &[u8]) -> Result<usize> {
-            let outcome = self.file().and_then(|file| file.write_all(bytes));
-            self.blame(outcome).map(|()| bytes.len())
-        }
-
-        fn flush(&mut self) -> Result<()> {
-            let outcome = self.replace();
-            self.blame(outcome)
-        }
-    }
-
-    impl Drop for Replacement {
-        fn drop(&mut self) {
-            self.file = None;
-            if let Some(draft) = &self.draft {
-                // The failure that left it behind is the one to report.
-                let _ = fs::remove_file(draft);
-            }
-        }
-    }
-}
-
-from_paths!(Target, |path| Self::writer(disk::Replacement::new(path)));

@@ -200,8 +200,3 @@ pub(super) fn scale_for(magnitude: &Tensor) -> Result<Tensor> {
     };
     magnitude.bitcast(bits)?.bitwise_and(exponent)?.bitcast(magnitude.dtype())?.clamp_min(least)
 }
-
-/// The gap above one.
-pub(super) fn epsilon(a: &Tensor) -> f64 {
-    if a.dtype() == DType::Float64 { f64::EPSILON } else { f32::EPSILON.into() }
-}

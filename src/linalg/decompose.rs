@@ -2,9 +2,9 @@
 
 use super::batch::{Batch, block, diagonals, greatest, on_diagonal, scale_for, sides, sizes};
 use super::{Triangle, elimination, householder, solve_triangular};
+use crate::Tensor;
 use crate::error::{Result, ensure, named};
 use crate::ops::choices;
-use crate::{Tensor, is_grad_enabled};
 
 choices! {
     /// How much of a QR factorisation to give, for matrices of m × n with k the lesser.
@@ -47,10 +47,6 @@ fn tracked(op: &'static str, a: &Tensor, factors: [&Tensor; 3], formula: Formula
             .finish()
     });
     Ok([first?, second?, third?])
-}
-
-fn is_tracked(a: &Tensor) -> bool {
-    is_grad_enabled() && a.requires_grad()
 }
 
 /// The symmetric matrices with these lower triangles.
@@ -105,7 +101,7 @@ pub fn qr(a: &Tensor, mode: QrMode) -> Result<(Tensor, Tensor)> {
         let (k, matrices) = (m.min(n), (matrices / &scale)?);
         let q_columns = match mode {
             QrMode::Complete => m,
-            QrMode::R if m >= n && !is_tracked(a) => 0,
+            QrMode::R if m >= n && !a.is_tracked() => 0,
             _ => k,
         };
         let (q, mut r) = householder::qr(&block(&matrices, 0..m, 0..k), q_columns)?;
@@ -138,7 +134,7 @@ fn symmetric(op: &'static str, a: &Tensor, uplo: Uplo, vectors: bool) -> Result<
     let (batch, matrices) = Batch::square(op, a)?;
     named(op, || {
         let lower = if uplo == Uplo::Upper { matrices.mt()? } else { matrices };
-        let (values, rows) = batch.eigh(&lower, vectors || is_tracked(a))?;
+        let (values, rows) = batch.eigh(&lower, vectors || a.is_tracked())?;
         let values = batch.shaped(&values)?;
         let Some(rows) = rows else { return Ok([values.clone(), values.clone(), values]) };
         tracked(op, a, [&values, &batch.shaped(&rows.mt()?)?, &values], |which, g, [values, vectors, _]| {
@@ -166,7 +162,7 @@ pub(super) fn singular(op: &'static str, a: &Tensor, full_matrices: Option<bool>
     let (batch, matrices) = Batch::of(op, a)?;
     let [_, m, n] = sizes(&matrices);
     named(op, || {
-        let full_matrices = full_matrices.or(is_tracked(a).then_some(false));
+        let full_matrices = full_matrices.or(a.is_tracked().then_some(false));
         let u_columns = full_matrices.map(|full| if full { m.max(n) } else { m.min(n) });
         let (values, vectors) = batch.svd(&if m < n { matrices.mt()? } else { matrices }, u_columns)?;
         let values = batch.shaped(&values)?;

@@ -1,6 +1,6 @@
 //! Determinants.
 
-use super::batch::{Batch, diagonals, epsilon, greatest, leading, on_diagonal};
+use super::batch::{Batch, diagonals, greatest, leading, on_diagonal};
 use super::elimination::{Lu, lu};
 use super::solve::tracked_inverse;
 use crate::Tensor;
@@ -16,7 +16,8 @@ impl Lu {
     /// adjugate of a singular matrix, to within rounding.
     fn nudged(&self) -> Result<Self> {
         let (factors, greatest) = (&self.factors, greatest(&self.factors)?);
-        let nudge = (greatest.eq(0)?.choose(epsilon(factors), &greatest)? * epsilon(factors))?;
+        let nudge =
+            (greatest.eq(0)?.choose(factors.dtype().epsilon(), &greatest)? * factors.dtype().epsilon())?;
         Ok(Self {
             factors: factors.eq(0)?.logical_and(&on_diagonal(factors)?)?.choose(nudge, factors)?,
             ..self.clone()

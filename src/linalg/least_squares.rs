@@ -1,10 +1,10 @@
 //! What follows from the singular values that count: rank, pseudoinverse and least squares.
 
-use super::batch::{epsilon, sides};
+use super::batch::sides;
 use super::decompose::singular;
 use super::solve::right_sides;
+use crate::Tensor;
 use crate::error::{Result, ensure, named};
-use crate::{Tensor, is_grad_enabled};
 
 /// Singular values count if they are above both `atol` and `rtol` times the greatest.
 #[derive(Clone, Copy, Debug, Default)]
@@ -32,7 +32,7 @@ impl Cutoff {
     /// Which of the singular `values` of `a` count.
     fn keeps(self, op: &'static str, a: &Tensor, values: &Tensor) -> Result<Tensor> {
         let ([m, n], atol) = (sides(op, a)?, self.atol.unwrap_or(0.0));
-        let rtol = self.rtol.unwrap_or(if atol > 0.0 { 0.0 } else { epsilon(a) * m.max(n) as f64 });
+        let rtol = self.rtol.unwrap_or(if atol > 0.0 { 0.0 } else { a.dtype().epsilon() * m.max(n) as f64 });
         ensure!(!atol.is_nan() && !rtol.is_nan(), Argument, op, "a tolerance is NaN");
         values.gt((values.narrow(-1, 0, m.min(n).min(1))? * rtol)?.clamp_min(atol.max(0.0)))
     }
@@ -97,11 +97,11 @@ pub fn lstsq(a: &Tensor, b: &Tensor, rcond: Option<f64>) -> Result<LeastSquares>
     let (b, vectors) = right_sides(OP, a, b)?;
     named(OP, || {
         // As in LAPACK, a negative `rcond` stands for the precision.
-        let rtol = rcond.map(|rcond| if rcond < 0.0 { epsilon(a) } else { rcond });
+        let rtol = rcond.map(|rcond| if rcond < 0.0 { a.dtype().epsilon() } else { rcond });
         let svd = Truncated::new(OP, a, Cutoff { atol: None, rtol })?;
         // The factors give a smaller residual than the pseudoinverse does, which only serves the gradient.
         let mut solution = Tensor::new(svd.undo(&svd.u.mt()?.matmul(&b.detach())?)?.snapshot());
-        if is_grad_enabled() && (a.requires_grad() || b.requires_grad()) {
+        if a.is_tracked() || b.is_tracked() {
             solution = solution.record(OP).through(&svd.pseudoinverse(OP, a)?.matmul(&b)?).finish()?;
         }
         let residuals = match m > n {

@@ -120,6 +120,19 @@ pub(crate) fn wrap_dim(op: &'static str, dim: isize, rank: usize) -> Result<usiz
     Ok(dim.rem_euclid(count) as usize)
 }
 
+pub(crate) fn out_of_range(op: &'static str, index: i128, dim: usize, size: usize) -> Error {
+    error!(Index, op, "index {index} is out of range for dimension {dim} of size {size}")
+}
+
+/// A position in dimension `dim`, which has `size`. A negative one counts from the end.
+pub(super) fn wrap_index(op: &'static str, index: isize, dim: usize, size: usize) -> Result<usize> {
+    let count = size as isize;
+    match (-count..count).contains(&index) {
+        true => Ok(index.rem_euclid(count) as usize),
+        false => Err(out_of_range(op, index as i128, dim, size)),
+    }
+}
+
 impl Tensor {
     pub(crate) fn dim(&self, op: &'static str, dim: isize) -> Result<usize> {
         wrap_dim(op, dim, self.ndim())

@@ -6,7 +6,7 @@ use crate::error::{Result, ensure, named};
 use crate::kernel::Op;
 use crate::layout::Order;
 use crate::tensor::blocking;
-use crate::{DType, Device, Tensor, is_grad_enabled, no_grad};
+use crate::{DType, Device, Tensor, no_grad};
 
 choices! {
     /// How a copy is laid out in memory.
@@ -100,7 +100,7 @@ impl Tensor {
     pub fn to_device_async(&self, device: &Device) -> impl Future<Output = Result<Self>> + use<> {
         const OP: &str = "to_device";
         let (shape, dtype, device) = (self.shape().to_vec(), self.dtype(), device.clone());
-        let tracked = self.requires_grad() && is_grad_enabled();
+        let tracked = self.is_tracked();
         let allowed = || {
             ensure!(
                 !tracked || self.is_leaf(),
@@ -138,6 +138,17 @@ impl Tensor {
             let moved = moved?.await?;
             no_grad(|| target.overwrite(OP, moved.into()))
         }
+    }
+
+    /// The bytes of a piece of saved state, for a call that cannot be awaited.
+    pub(crate) fn bytes_now(&self, name: &str) -> Result<impl std::ops::Deref<Target = [u8]> + use<>> {
+        #[cfg(not(target_family = "wasm"))]
+        if self.device().is_gpu() {
+            return pollster::block_on(self.snapshot().read());
+        }
+        let on_cpu = !self.device().is_gpu();
+        ensure!(on_cpu, Device, "read", "{name:?} is on the GPU, but is needed at once; load it to the CPU");
+        self.snapshot().read_on_cpu()
     }
 
     blocking! {

@@ -1,7 +1,8 @@
 //! Checks on a tensor's data. The CPU fails at the call. A GPU does so where the host has seen the data,
 //! and otherwise the fault stays with the result.
 
-use crate::error::{Result, ensure, error};
+use super::out_of_range;
+use crate::error::{Result, ensure};
 use crate::{DType, Tensor};
 
 /// How a user of this build asks for the dtype of indices.
@@ -34,9 +35,7 @@ impl Tensor {
             op,
             "indices must be integers, not {dtype}; make them with {INT64}"
         );
-        let outside = move |index: i128| {
-            error!(Index, op, "index {index} is out of range for dimension {dim} of size {size}")
-        };
+        let outside = move |index: i128| out_of_range(op, index, dim, size);
         ensure!(
             size > 0 || self.numel() == 0,
             Index,

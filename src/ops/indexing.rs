@@ -2,6 +2,7 @@
 
 use smallvec::{SmallVec, smallvec};
 
+use super::args::wrap_index;
 use super::compaction::{Compaction, with_sizes};
 use super::selection::{Pick, Selection};
 use super::slicing::resolve_slice;
@@ -54,13 +55,7 @@ impl Subscript {
             let size = x.shape().get(own).copied().unwrap_or(1);
             match index {
                 Index::At(index) => {
-                    ensure!(
-                        (-(size as isize)..size as isize).contains(&index),
-                        Index,
-                        op,
-                        "index {index} is out of range for dimension {own} of size {size}"
-                    );
-                    let at = index.rem_euclid(size as isize) as usize;
+                    let at = wrap_index(op, index, own, size)?;
                     layouts.iter_mut().for_each(|layout| *layout = layout.slice(dim, at, 1, 1).remove(dim));
                     kept = Some(0);
                 }

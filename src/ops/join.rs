@@ -61,6 +61,13 @@ impl Tensor {
             .finish()
     }
 
+    /// Like `cat`, with no copy of a single piece.
+    pub(super) fn joined(pieces: Vec<Self>, dim: isize) -> Result<Self> {
+        named("cat", || {
+            <[Self; 1]>::try_from(pieces).map_or_else(|pieces| Self::cat(&pieces, dim), |[only]| Ok(only))
+        })
+    }
+
     /// Joins tensors of one shape along a new dimension.
     pub fn stack(tensors: &[Self], dim: isize) -> Result<Self> {
         named("stack", || {

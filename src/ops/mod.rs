@@ -36,7 +36,7 @@ mod sort;
 mod statistics;
 mod subscript;
 
-pub(crate) use args::{Choice, choices};
+pub(crate) use args::{Choice, choices, out_of_range};
 pub use args::{Dims, Operand, Size};
 pub use compaction::Unique;
 pub use compare::Tolerance;

@@ -286,17 +286,6 @@ macro_rules! with_global_generator {
 }
 
 impl Tensor {
-    /// The bytes of a piece of saved state, for a call that cannot be awaited.
-    pub(crate) fn bytes_now(&self, name: &str) -> Result<impl std::ops::Deref<Target = [u8]> + use<>> {
-        #[cfg(not(target_family = "wasm"))]
-        if self.device().is_gpu() {
-            return pollster::block_on(self.snapshot().read());
-        }
-        let on_cpu = !self.device().is_gpu();
-        ensure!(on_cpu, Device, "read", "{name:?} is on the GPU, but is needed at once; load it to the CPU");
-        self.snapshot().read_on_cpu()
-    }
-
     with_global_generator! {
         rand(size: impl AsRef<[usize]>, options: impl Into<Create>);
         randn(size: impl AsRef<[usize]>, options: impl Into<Create>);

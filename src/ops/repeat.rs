@@ -71,14 +71,6 @@ impl Tensor {
         })
     }
 
-    /// This tensor and `dim`, or with no `dim` the flattened tensor and its only one. A scalar becomes a vector.
-    pub(crate) fn along(&self, op: &'static str, dim: Option<isize>) -> Result<(Self, usize)> {
-        match dim {
-            Some(dim) => Ok((self.at_least_1d()?, self.dim(op, dim)?)),
-            None => Ok((self.flattened()?, 0)),
-        }
-    }
-
     /// The Kronecker product: a copy of `other` for each element of `input`, scaled by it.
     pub fn kron(&self, other: &Self) -> Result<Self> {
         let rank = self.ndim().max(other.ndim());
@@ -112,10 +104,5 @@ impl Tensor {
             named(OP, || tensor.lying_along(place(index), shape.len())?.broadcast_to(&shape))
         });
         spread.try_vec()
-    }
-
-    /// The elements along `dim` of a tensor of `rank` dimensions, the others being of size one.
-    pub(crate) fn lying_along(&self, dim: usize, rank: usize) -> Result<Self> {
-        self.reshaped(&(0..rank).map(|other| if other == dim { self.numel() } else { 1 }).collect::<Shape>())
     }
 }

@@ -93,6 +93,19 @@ impl Tensor {
         if self.ndim() == 0 { self.flattened() } else { Ok(self.clone()) }
     }
 
+    /// This tensor and `dim`, or with no `dim` the flattened tensor and its only one. A scalar becomes a vector.
+    pub(crate) fn along(&self, op: &'static str, dim: Option<isize>) -> Result<(Self, usize)> {
+        match dim {
+            Some(dim) => Ok((self.at_least_1d()?, self.dim(op, dim)?)),
+            None => Ok((self.flattened()?, 0)),
+        }
+    }
+
+    /// The elements along `dim` of a tensor of `rank` dimensions, the others being of size one.
+    pub(crate) fn lying_along(&self, dim: usize, rank: usize) -> Result<Self> {
+        self.reshaped(&(0..rank).map(|other| if other == dim { self.numel() } else { 1 }).collect::<Shape>())
+    }
+
     /// Drops those of the dimensions in `dim`, by default all, that have size one.
     pub fn squeeze(&self, dim: impl Into<Dims>) -> Result<Self> {
         let marked = self.mark_dims("squeeze", &dim.into())?;

@@ -1,5 +1,6 @@
 //! Views of some of the elements.
 
+use super::args::wrap_index;
 use crate::Tensor;
 use crate::cpu::ensure_room;
 use crate::error::{Result, TryVec, ensure, named};
@@ -54,14 +55,8 @@ impl Tensor {
     /// A view of one position of `dim`, without that dimension.
     pub fn select(&self, dim: isize, index: isize) -> Result<Self> {
         let dim = self.real_dim("select", dim)?;
-        let size = self.shape()[dim] as isize;
-        ensure!(
-            (-size..size).contains(&index),
-            Index,
-            "select",
-            "index {index} is out of range for dimension {dim} of size {size}"
-        );
-        self.part("select", |layout| layout.slice(dim, index.rem_euclid(size) as usize, 1, 1).remove(dim))
+        let at = wrap_index("select", index, dim, self.shape()[dim])?;
+        self.part("select", |layout| layout.slice(dim, at, 1, 1).remove(dim))
     }
 
     /// A view of every window of `size` along `dimension`, `step` apart, with a new last dimension for their elements.

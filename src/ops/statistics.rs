@@ -2,7 +2,7 @@
 
 use super::reduce::Reduction;
 use super::{Dims, Reduce, Takes};
-use crate::error::{Result, TryVec, ensure, named};
+use crate::error::{Result, TryVec, ensure};
 use crate::kernel::Fold;
 use crate::layout::{MAX_ELEMENTS, broadcast_shapes};
 use crate::{Tensor, no_grad};
@@ -157,13 +157,6 @@ impl Tensor {
             let bands = a.split((MAX_ELEMENTS / per_row.max(1)).max(1), -2)?;
             let bands = bands.iter().map(|rows| (rows.unsqueeze(-2)? - b.unsqueeze(-3))?.norm(norm.clone()));
             Self::joined(bands.try_vec()?, -2)
-        })
-    }
-
-    /// Like `cat`, with no copy of a single piece.
-    pub(super) fn joined(pieces: Vec<Self>, dim: isize) -> Result<Self> {
-        named("cat", || {
-            <[Self; 1]>::try_from(pieces).map_or_else(|pieces| Self::cat(&pieces, dim), |[only]| Ok(only))
         })
     }
 }

@@ -35,12 +35,21 @@ test('publint finds nothing', async () => {
 
 test('arethetypeswrong finds nothing', () => tool('attw', tarball));
 
-for (const [module, resolution] of [
-  ['nodenext', 'nodenext'],
-  ['preserve', 'bundler'],
+for (const [module, resolution, host] of [
+  ['nodenext', 'nodenext', 'dom'],
+  ['preserve', 'bundler', 'webworker'],
 ]) {
-  test(`a wrong option or dtype does not compile, with ${resolution} resolution`, async () => {
-    const options = ['--module', module, '--moduleResolution', resolution, '--target', 'es2022'];
+  test(`a wrong option or dtype does not compile, with ${resolution} resolution and the ${host} types`, async () => {
+    const options = [
+      '--module',
+      module,
+      '--moduleResolution',
+      resolution,
+      '--target',
+      'es2022',
+      '--lib',
+      `es2022,${host}`,
+    ];
     const tsc = join(root, 'node_modules/.bin/tsc');
     assert.equal(await output(folder, [tsc, '--noEmit', '--strict', ...options, 'types.mts']), '');
   });

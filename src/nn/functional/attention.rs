@@ -1,12 +1,13 @@
 //! Scaled dot-product attention: its checks, and the fused kernel.
 
 use super::bands::Banded;
+use super::check_probability;
 use crate::engine::View;
 use crate::error::{Result, ensure};
 use crate::kernel::{Attention, Routine};
 use crate::layout::{Layout, Shape, broadcast_shapes, check_shape};
 use crate::ops::{Takes, pointwise};
-use crate::{DType, Generator, Tensor, is_grad_enabled, no_grad};
+use crate::{DType, Generator, Tensor, no_grad};
 
 const OP: &str = "scaled_dot_product_attention";
 
@@ -34,12 +35,7 @@ pub fn scaled_dot_product_attention(
     options: AttentionOptions,
 ) -> Result<Tensor> {
     let AttentionOptions { attn_mask, dropout_p, is_causal, scale, enable_gqa } = options;
-    ensure!(
-        (0.0..=1.0).contains(&dropout_p),
-        Argument,
-        OP,
-        "the probability {dropout_p} is not between 0 and 1"
-    );
+    check_probability(OP, dropout_p)?;
     [key, value].into_iter().try_for_each(|other| query.check_alike(OP, other))?;
     let (shape, keys) = result_shape([query, key, value].map(Tensor::shape), enable_gqa)?;
     let (batch, queries) = (&shape[..shape.len() - 2], shape[shape.len() - 2]);
@@ -139,7 +135,7 @@ fn suits_kernel(inputs: &[Tensor]) -> bool {
 
 /// `inputs` are the query, key, value and perhaps a mask, each of four dimensions.
 fn attend(mut inputs: Vec<Tensor>, banded: Banded) -> Result<Tensor> {
-    let (query, tracked) = (inputs[0].clone(), is_grad_enabled() && inputs.iter().any(Tensor::requires_grad));
+    let (query, tracked) = (inputs[0].clone(), inputs.iter().any(Tensor::is_tracked));
     let fused = banded.dropout == 0.0 && suits_kernel(&inputs);
     if fused && !tracked {
         return kernel(&inputs, &banded);

@@ -23,9 +23,14 @@ pub fn linear(input: &Tensor, weight: &Tensor, bias: Option<&Tensor>) -> Result<
     })
 }
 
+pub(crate) fn check_probability(op: &'static str, p: f64) -> Result<()> {
+    ensure!((0.0..=1.0).contains(&p), Argument, op, "the probability {p} is not between 0 and 1");
+    Ok(())
+}
+
 /// While `training`, zeroes each element with probability `p`, and scales the rest to keep the mean.
 pub fn dropout(input: &Tensor, p: f64, training: bool, generator: Option<&Generator>) -> Result<Tensor> {
-    ensure!((0.0..=1.0).contains(&p), Argument, "dropout", "the probability {p} is not between 0 and 1");
+    check_probability("dropout", p)?;
     if !training || p == 0.0 {
         return Ok(input.clone());
     }

@@ -1,7 +1,7 @@
 //! Losses over classes, and how any loss is reduced.
 
 use crate::error::{Result, ensure, named};
-use crate::ops::{Takes, choices};
+use crate::ops::{Takes, choices, out_of_range};
 use crate::{DType, Tensor};
 
 choices! {
@@ -139,13 +139,7 @@ fn checked_labels(
         let stray = [*range.start(), *range.end()]
             .into_iter()
             .find(|&label| label != ignored && !(0..classes as i64).contains(&label));
-        ensure!(
-            stray.is_none(),
-            Index,
-            op,
-            "index {} is out of range for dimension {dim} of size {classes}",
-            stray.unwrap_or(0)
-        );
+        stray.map_or(Ok(()), |label| Err(out_of_range(op, label.into(), dim, classes)))?;
     }
     named(op, || {
         let counted = target.to(DType::Int64)?.ne(ignored)?;

@@ -3,7 +3,7 @@
 use crate::error::{Result, TryVec, ensure};
 use crate::kernel::{Norm, Routine};
 use crate::ops::Takes;
-use crate::{DType, Dims, Reduce, Tensor, is_grad_enabled};
+use crate::{Dims, Reduce, Tensor, is_grad_enabled};
 
 /// What the norms add to a variance unless they are told otherwise.
 pub const NORM_EPS: f64 = 1e-5;
@@ -167,7 +167,7 @@ pub fn rms_norm(
     const OP: &str = "rms_norm";
     let shape = normalized_shape.as_ref();
     check_trailing(OP, input, shape)?;
-    let eps = eps.unwrap_or(if input.dtype() == DType::Float64 { f64::EPSILON } else { f32::EPSILON.into() });
+    let eps = eps.unwrap_or(input.dtype().epsilon());
     input.widened(OP, Takes::Floats, |x| {
         rows(OP, x, shape, false, eps, &Affine::new(OP, weight, None, shape, x)?)
     })

@@ -23,7 +23,7 @@ fn weights(
         op,
         "it needs a hidden size and 1 to {MOST_LAYERS} layers, not {hidden} and {num_layers}"
     );
-    ensure!((0.0..=1.0).contains(&dropout), Argument, op, "the probability {dropout} is not between 0 and 1");
+    F::check_probability(op, dropout)?;
     ensure!(
         proj_size < if gates == 4 { hidden } else { 1 },
         Argument,
