@@ -1,13 +1,8 @@
 import { fileURLToPath } from 'node:url';
 import { defineConfig } from 'vite';
+import { ISOLATED } from '../scripts/isolation.js';
 import { digitsPlugin } from './plugins/digits.js';
 import { layoutPlugin, PAGES } from './plugins/layout.js';
-
-/** These give the pages `SharedArrayBuffer`, and so the CPU lane its threads. The site works without them too. */
-const headers = {
-  'Cross-Origin-Opener-Policy': 'same-origin',
-  'Cross-Origin-Embedder-Policy': 'require-corp',
-};
 
 export default defineConfig({
   base: './',
@@ -16,8 +11,8 @@ export default defineConfig({
   worker: { format: 'es' },
   // Vite does not look inside workers for dependencies, and reloads the page when it finds one late.
   optimizeDeps: { entries: ['*/main.ts', '*/*worker.ts'] },
-  server: { headers },
-  preview: { headers },
+  server: { headers: ISOLATED },
+  preview: { headers: ISOLATED },
   build: {
     chunkSizeWarningLimit: 1000,
     rolldownOptions: { input: PAGES.map(({ file }) => fileURLToPath(new URL(file, import.meta.url))) },

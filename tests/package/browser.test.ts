@@ -6,15 +6,12 @@ import { promisify } from 'node:util';
 import * as vite from 'vite';
 import webpack from 'webpack';
 import { launchChromium } from '../../scripts/browser.js';
+import { ISOLATED } from '../../scripts/isolation.js';
 import { checkLosses, newProject } from './project.js';
 import { html, serve } from './serve.js';
 
 const ANSWER = 'cpu 2,4,6; gpu 2,4,6';
 const ENTRIES = ['page', 'with-worker', 'with-threads'];
-const ISOLATED = {
-  'cross-origin-opener-policy': 'same-origin',
-  'cross-origin-embedder-policy': 'require-corp',
-};
 
 const { folder } = await newProject();
 const at = (...path) => join(folder, ...path);

@@ -100,6 +100,21 @@ fn grad_reports_unused_inputs_and_leaves_leaves_alone() -> Result<()> {
 }
 
 #[test]
+fn grad_follows_every_path_to_inputs_in_any_order() -> Result<()> {
+    let (x, unused) = (leaf(&Device::cpu())?, leaf(&Device::cpu())?);
+    let double = (&x * 2)?;
+    let square = double.square()?;
+    let loss = [((&square + &double)? + (&square * &x)?)?.sum(..)?];
+    let inputs = [double, unused, x.clone(), square, x];
+    let found = grad(&loss, &inputs, GradOptions { allow_unused: true, ..GradOptions::default() })?;
+    assert!(found[1].is_none());
+    for (index, expected) in [(0, [9, 25, 49]), (2, [22, 66, 134]), (3, [2, 3, 4]), (4, [22, 66, 134])] {
+        assert_exact(found[index].as_ref().expect("it is used"), &expected);
+    }
+    Ok(())
+}
+
+#[test]
 fn a_deep_graph_is_walked_and_dropped_without_recursion() -> Result<()> {
     let x = leaf(&Device::cpu())?;
     let chain = || (0..100_000).try_fold(x.clone(), |y, _| y + &x);

@@ -4,7 +4,7 @@ use tenrec::autograd::{GradOptions, GradcheckOptions, grad, gradcheck};
 use tenrec::nn::functional::*;
 use tenrec::*;
 
-use crate::support::{assert_fails, gpus, integers, mask, table, tensor};
+use crate::support::{assert_fails, gpus, integers, mask, table, tensor, written};
 
 /// Two 2 × 3 matrices.
 type Function = fn([&Tensor; 2]) -> Result<Tensor>;
@@ -22,11 +22,6 @@ fn chosen(like: &Tensor) -> Result<Tensor> {
 }
 
 /// `x` after a write to it, or to a view of it.
-fn written(x: &Tensor, write: impl FnOnce(&Tensor) -> Result<Tensor>) -> Result<Tensor> {
-    let copy = x.copy()?;
-    write(&copy).map(|_| copy)
-}
-
 /// One of each kind of backward kernel.
 const ON_EVERY_LANE: &[(&str, Function)] = table! { |[x, y]|
     (x * y.sum(0))?.tanh(), x.matmul(&y.t()?), x.log_softmax(1), x.amax(1), x.cumsum(1, None),

@@ -18,7 +18,7 @@ const TOKEN = new RegExp(
   'g',
 );
 
-export function highlighted(code: string): DocumentFragment {
+function highlighted(code: string): DocumentFragment {
   const result = new DocumentFragment();
   let end = 0;
   for (const { 0: text, index, groups = {} } of code.matchAll(TOKEN)) {

@@ -43,6 +43,26 @@ export const errors = {
     await holds(x, [1, 2]);
   },
 
+  'a wrong argument is named, wherever it stands and however it is given'() {
+    const x = zeros([2, 3]);
+    throws(() => x.narrow(0, 0, 'a'), 'argument', /^narrow: length must be an integer from 0 .*, not "a"$/);
+    throws(() => x.narrow(0), 'argument', /^narrow: start must be .*, not undefined$/);
+    throws(() => x.sum({ keepdim: 2 }), 'argument', /^sum: keepdim must be true or false, not 2$/);
+    throws(
+      () => x.nanToNum_({ neginf: x }),
+      'argument',
+      /^nanToNum_: neginf must be a number, not a tensor$/,
+    );
+    throws(
+      () => x.max(0, [1, 2, 3, 4, 5, 6, 7]),
+      'argument',
+      /^max: keepdim .* \[1, 2, 3, 4, 5, 6, \.\.\.]$/,
+    );
+    throws(() => new nn.Conv1d(1, 1, 1, { paddingMode: 0 }), 'argument', /^Conv1d: paddingMode must be/);
+    throws(() => new nn.LeakyReLU('a').forward(x), 'argument', /^LeakyReLU: negativeSlope must be/);
+    throws(() => zeros([1], { dtype: 'float31' }), 'dtype', /^zeros: "float31" is not one of/);
+  },
+
   async 'a TensorError names the operation and the cause, and the next call works'() {
     const x = zeros([2, 3]);
     const cases = [

@@ -1,7 +1,6 @@
 import { autograd, isGradEnabled, noGrad, optim, scope, tensor } from 'tenrec';
-import { holds, ok, rejects, same, throws } from './support.js';
+import { holds, leaf, ok, rejects, same, throws } from './support.js';
 
-const leaf = (data) => tensor(data, { requiresGrad: true });
 const squareWithSlope = (slope) =>
   autograd.customGradient((x) => ({ value: x.square(), gradient: (given) => given.mul(x).mul(slope) }));
 

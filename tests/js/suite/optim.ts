@@ -1,12 +1,10 @@
 import * as tenrec from 'tenrec';
 import answers from '../../fixtures/optim/answers.json' with { type: 'json' };
-import { cost, holds, near, ok, range, rejects, same, throws } from './support.js';
+import { cost, holds, leaf, near, ok, range, rejects, same, throws } from './support.js';
 
 const { Generator, io, manualSeed, nn, rand, randn, scope, tensor, zeros } = tenrec;
 const { lrScheduler, ...optimizers } = tenrec.optim;
 const { Adam, AdamW, RMSprop, SGD } = optimizers;
-
-const leaf = (values, dtype?) => tensor(values, { dtype, requiresGrad: true });
 
 function schedule(optimizer, [name, ...args]) {
   if (/Sequential|Chained/.test(name)) args[0] = args[0].map((part) => schedule(optimizer, part));

@@ -1,6 +1,6 @@
 // Assertions and inputs that work in Node and in a browser alike.
 
-import { stats, TensorError } from 'tenrec';
+import { stats, TensorError, tensor } from 'tenrec';
 
 const show = (value) =>
   JSON.stringify(value, (_, item) => {
@@ -63,6 +63,7 @@ export async function rejects(promise, code, pattern = /./) {
   );
 }
 
+export const leaf = (values, dtype?) => tensor(values, { dtype, requiresGrad: true });
 export const range = (length, item = (index) => index) => Array.from({ length }, (_, index) => item(index));
 export const total = (numbers) => numbers.reduce((sum, number) => sum + number, 0);
 

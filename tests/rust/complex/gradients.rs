@@ -4,16 +4,11 @@ use tenrec::autograd::{GradOptions, GradcheckOptions, grad, gradcheck};
 use tenrec::{DType, Device, Result, Tensor};
 
 use super::{I, c, vector};
-use crate::support::{assert_exact, assert_fails, on_every_device, table};
+use crate::support::{assert_exact, assert_fails, on_every_device, table, written};
 
 type Function = (&'static str, fn([&Tensor; 2]) -> Result<Tensor>);
 
 /// A copy of `x` after `write`.
-fn written(x: &Tensor, write: impl Fn(&Tensor) -> Result<Tensor>) -> Result<Tensor> {
-    let copy = x.copy()?;
-    write(&copy).map(|_| copy)
-}
-
 const FUNCTIONS: &[Function] = table! { |[z, w]|
     z * w, z / w, z / w.real(), z * c(2.0, -1.0), z.pow(w), z.pow(c(0.5, 1.0)), z.pow(3), z.lerp(w, z), z.reciprocal(),
     z.exp(), z.expm1(), z.log(), z.log1p(), z.sqrt(), z.rsqrt(), z.sigmoid(), z.sin(), z.cos(), z.tan(), z.sinh(),

@@ -64,3 +64,9 @@ pub fn scalars(x: &Tensor) -> Result<Vec<Scalar>> {
 pub fn values(x: &Tensor) -> Result<Vec<f64>> {
     Ok(scalars(x)?.into_iter().map(Scalar::to_f64).collect())
 }
+
+/// A copy of `x`, after `write` has changed it.
+pub fn written(x: &Tensor, write: impl FnOnce(&Tensor) -> Result<Tensor>) -> Result<Tensor> {
+    let copy = x.copy()?;
+    write(&copy).map(|_| copy)
+}

@@ -7,7 +7,7 @@ mod heap;
 mod sample;
 
 pub use compare::{assert_close, assert_exact, assert_fails, first_difference};
-pub use data::{floats, integers, mask, scalars, tensor, values};
+pub use data::{floats, integers, mask, scalars, tensor, values, written};
 pub use devices::{gpus, lanes, may_flush, on_every_device, own_gpus};
 pub use heap::{alone, held, with_room};
 pub use sample::{Sample, eighths};
