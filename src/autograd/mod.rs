@@ -11,7 +11,7 @@ pub use check::{GradcheckOptions, gradcheck_async};
 
 use crate::Tensor;
 use crate::error::{Result, TryVec, ensure, error};
-use crate::tensor::tape::{Node, no_grad, with_grad};
+use crate::tensor::tape::{Node, check_gradients, no_grad, with_grad};
 use walk::Walk;
 
 /// The options of [`Tensor::backward_with`].
@@ -138,18 +138,4 @@ where
         Ok(gradients.into())
     };
     Tensor::new(value.snapshot()).record(OP).jointly(inputs, Arc::new(formula)).finish()
-}
-
-/// Checks what a user's formula gave for inputs on these devices. The walk checks the shapes.
-pub(crate) fn check_gradients<'a>(
-    op: &'static str,
-    gradients: &[Option<Tensor>],
-    devices: impl ExactSizeIterator<Item = &'a crate::Device>,
-) -> Result<()> {
-    let (given, needed) = (gradients.len(), devices.len());
-    ensure!(given == needed, Gradient, op, "there are {given} gradients for {needed} inputs");
-    let misplaced =
-        gradients.iter().zip(devices).any(|(g, device)| g.as_ref().is_some_and(|g| g.device() != device));
-    ensure!(!misplaced, Device, op, "a gradient is not on its input's device");
-    Ok(())
 }

@@ -6,6 +6,7 @@ use crate::engine::View;
 use crate::error::{Result, ensure, error};
 use crate::gpu::Program;
 use crate::layout::check_shape;
+use crate::tensor::tape::check_gradients;
 use crate::{DType, Device, Tensor};
 
 const OP: &str = "custom_kernel";
@@ -87,7 +88,7 @@ impl CustomKernel {
             let gradient =
                 gradient.as_ref().ok_or_else(|| error!(Gradient, OP, "it was given no gradient"))?;
             let gradients = gradient(g, &saved[1..], &saved[0])?;
-            crate::autograd::check_gradients(OP, &gradients, saved[1..].iter().map(Tensor::device))?;
+            check_gradients(OP, &gradients, saved[1..].iter().map(Tensor::device))?;
             Ok(gradients.into())
         };
         output.record(OP).jointly_saving(inputs, &[&[&output], inputs].concat(), formula).finish()

@@ -2,7 +2,7 @@
 
 use super::selection::{Pick, Selection};
 use crate::Tensor;
-use crate::error::{Result, ensure, named};
+use crate::error::{Result, TryVec, ensure, named};
 use crate::layout::{Shape, broadcast_shapes, check_shape};
 
 impl Tensor {
@@ -121,7 +121,7 @@ impl Tensor {
             self.check_same_device(op, index)?;
             Ok(Pick::At(index.checked_index(op, dim, size, true)?.snapshot()))
         });
-        Ok(Selection { picks: picks.collect::<Result<_>>()?, shape: own, distinct: false })
+        Ok(Selection { picks: picks.try_vec()?.into(), shape: own, distinct: false })
     }
 
     /// Reads with one index tensor, or none, for each dimension. The result has the index tensors' broadcast

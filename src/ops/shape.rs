@@ -153,19 +153,11 @@ impl Tensor {
     /// A view with two dimensions swapped.
     pub fn transpose(&self, dim0: isize, dim1: isize) -> Result<Self> {
         let (a, b) = (self.dim("transpose", dim0)?, self.dim("transpose", dim1)?);
-        self.permuted(
-            &(0..self.ndim())
-                .map(|dim| {
-                    if dim == a {
-                        b
-                    } else if dim == b {
-                        a
-                    } else {
-                        dim
-                    }
-                })
-                .collect::<Order>(),
-        )
+        let mut order: Order = (0..self.ndim()).collect();
+        if a != b {
+            order.swap(a, b);
+        }
+        self.permuted(&order)
     }
 
     /// A view with the dimensions in reverse order.
@@ -233,14 +225,14 @@ impl Tensor {
     fn expanded(&self, op: &'static str, sizes: &[isize]) -> Result<Self> {
         let misfit = || error!(Shape, op, "shape {:?} does not broadcast to {sizes:?}", self.shape());
         let added = sizes.len().checked_sub(self.ndim()).ok_or_else(misfit)?;
-        let size_of =
-            |(dim, &size): (usize, &isize)| match (dim.checked_sub(added).map(|dim| self.shape()[dim]), size)
-            {
-                (Some(own), _) if size == -1 || size == own as isize => Ok(own),
-                (None | Some(1), 0..) => Ok(size as usize),
-                _ => Err(misfit()),
-            };
-        let shape = sizes.iter().enumerate().map(size_of).collect::<Result<Shape>>()?;
+        let mut shape = Shape::new();
+        for (dim, &size) in sizes.iter().enumerate() {
+            shape.push(match (dim.checked_sub(added).map(|dim| self.shape()[dim]), size) {
+                (Some(own), _) if size == -1 || size == own as isize => own,
+                (None | Some(1), 0..) => size as usize,
+                _ => return Err(misfit()),
+            });
+        }
         check_shape(op, &shape)?;
         self.with_layout(self.layout().broadcast_to(&shape)).record(op).through(self).finish()
     }

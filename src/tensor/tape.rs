@@ -10,10 +10,10 @@ use parking_lot::{Mutex, MutexGuard};
 use smallvec::{SmallVec, smallvec};
 
 use super::Tensor;
-use crate::DType;
 use crate::engine::View;
-use crate::error::Result;
+use crate::error::{Result, ensure};
 use crate::layout::{Layout, Shape};
+use crate::{DType, Device};
 
 thread_local!(static ENABLED: Cell<bool> = const { Cell::new(true) });
 
@@ -162,6 +162,20 @@ impl Rule {
     pub(super) fn saving_nothing(inputs: SmallVec<[Option<Arc<Node>>; 1]>, action: Action) -> Self {
         Self { inputs, saved: Some(SmallVec::new()), action }
     }
+}
+
+/// Checks what a user's formula gave for inputs on these devices. The walk checks the shapes.
+pub(crate) fn check_gradients<'a>(
+    op: &'static str,
+    gradients: &[Option<Tensor>],
+    devices: impl ExactSizeIterator<Item = &'a Device>,
+) -> Result<()> {
+    let (given, needed) = (gradients.len(), devices.len());
+    ensure!(given == needed, Gradient, op, "there are {given} gradients for {needed} inputs");
+    let misplaced =
+        gradients.iter().zip(devices).any(|(g, device)| g.as_ref().is_some_and(|g| g.device() != device));
+    ensure!(!misplaced, Device, op, "a gradient is not on its input's device");
+    Ok(())
 }
 
 /// Collects the gradient rules of an operation's output. It costs nothing for inputs that are not tracked.

@@ -79,7 +79,7 @@ pub(crate) fn batch_norm_by(
             "training needs more than one value for each channel, but the input has shape {:?}",
             x.shape()
         );
-        let dims = Dims((0..x.ndim() as isize).filter(|&dim| dim != 1).map(Some).collect());
+        let dims = Dims(Some((0..x.ndim() as isize).filter(|&dim| dim != 1).collect()));
         let own = no_grad(|| moments(x, &dims, true))?;
         let y = no_grad(|| standardised(&own))?;
         if let (Some(earlier), Some((mean, variance)), 1..) = (&running, running_mean.zip(running_var), count)

@@ -87,7 +87,7 @@ fn rows(
     affine: &Affine,
 ) -> Result<Tensor> {
     let (len, Affine([weight, bias])) = (shape.iter().product(), affine);
-    let dims = Dims((1..=shape.len() as isize).map(|dim| Some(-dim)).collect());
+    let dims = Dims(Some((1..=shape.len() as isize).map(|dim| -dim).collect()));
     if x.numel() == 0 || (x.device().is_gpu() && len > LONGEST_GPU_ROW) {
         let [mean, variance] = moments(x, &dims, centred)?;
         return affine.apply(((x - mean)? * (variance + eps)?.rsqrt())?);
