@@ -3,12 +3,12 @@
 //! The CPU knows at once. On the GPU, a check is a small reduction whose answer comes back later. Checks
 //! are numbered, a value carries the numbers of those that it depends on, and a read looks them up.
 
-use std::collections::{BTreeMap, VecDeque};
+use std::collections::VecDeque;
 use std::ops::Range;
 use std::sync::Arc;
 
 use super::value::{Value, View};
-use crate::gpu::Readback;
+use crate::gpu::{Readback, Standing};
 use crate::kernel::{Fold, Op};
 use crate::{Error, Result, Scalar};
 
@@ -20,7 +20,8 @@ pub(super) struct Ledger {
     /// The number of the first of `waiting`. All earlier checks are settled.
     settled: u64,
     waiting: VecDeque<(Readback, Verdict)>,
-    failed: BTreeMap<u64, Error>,
+    /// By rising number.
+    failed: Vec<(u64, Error)>,
 }
 
 impl Ledger {
@@ -28,14 +29,16 @@ impl Ledger {
         while self.waiting.front().is_some_and(|(answer, _)| answer.peek().is_some()) {
             let (answer, verdict) = self.waiting.pop_front().expect("there is a front");
             if let Some(Err(error)) = answer.peek().map(|bytes| bytes.and_then(verdict)) {
-                self.failed.insert(self.settled, error);
+                self.failed.push((self.settled, error));
             }
             self.settled += 1;
         }
     }
 
     fn first_failure(&self, checks: &Range<u64>) -> Option<&Error> {
-        self.failed.range(checks.clone()).next().map(|(_, error)| error)
+        let (number, error) =
+            self.failed.get(self.failed.partition_point(|&(number, _)| number < checks.start))?;
+        (*number < checks.end).then_some(error)
     }
 }
 
@@ -67,6 +70,21 @@ impl Faults {
 }
 
 impl Value {
+    /// A check needs memory too, and a value is lost with it.
+    pub(super) fn standing_of_checks(&self) -> Standing {
+        let (Some(checks), Some(gpu)) = (&self.faults.0, &self.device.0) else { return Standing::Sound };
+        let ledger = &mut *gpu.ledger.lock();
+        ledger.settle();
+        let mut failures = checks.iter().filter_map(|checks| ledger.first_failure(checks));
+        if failures.any(|error| error.code() == "out-of-memory") {
+            Standing::Lost
+        } else if checks[checks.len() - 1].end > ledger.settled {
+            gpu.lane.overall_standing().min(Standing::Doubted)
+        } else {
+            Standing::Sound
+        }
+    }
+
     /// Fails with the first fault that it depends on. The device's work must have been submitted.
     pub(super) fn verdict(&self) -> impl Future<Output = Result<()>> + use<> {
         let watched = self.faults.0.clone().zip(self.device.0.clone());

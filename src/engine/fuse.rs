@@ -242,6 +242,9 @@ impl Value {
         self.buffer.get_or_init(|| buffer);
         let recipe = self.recipe.lock().take();
         drop(recipe);
+        if self.is_state.load(Relaxed) {
+            super::undo::release_spares();
+        }
     }
 }
 

@@ -11,6 +11,7 @@ mod lane;
 mod pending;
 mod read;
 mod routines;
+mod undo;
 mod value;
 mod write;
 

@@ -43,7 +43,7 @@ impl Apply {
 
 impl Value {
     /// Upper bounds on the steps that it adds to an expression, and on the buffers.
-    fn size(&self) -> (usize, usize) {
+    pub(super) fn size(&self) -> (usize, usize) {
         match (self.recipe().as_deref(), self.known) {
             (Some(Recipe::Apply(apply)), _) => (apply.steps, apply.leaves),
             (Some(Recipe::Product(_, operands)), _) => (1, operands.len()),

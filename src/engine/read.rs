@@ -3,6 +3,7 @@
 use std::ops::{Deref, Range};
 use std::sync::Arc;
 
+use super::undo::{note_read, undo_lost_writes};
 use super::value::{Value, View};
 use crate::Result;
 use crate::gpu::Readback;
@@ -63,6 +64,7 @@ impl View {
             self.locate(copy).and_then(|(value, range)| match (value.device.lane(), value.buffer.get()) {
                 (Some(gpu), Some(buffer)) => {
                     let readback = gpu.read(buffer.gpu(), range)?;
+                    note_read();
                     Ok((Home::Gpu(readback), Some((gpu.finish(), value.verdict()))))
                 }
                 _ => Ok((Home::Cpu(value, range), None)),
@@ -71,8 +73,8 @@ impl View {
             let (home, waits) = started?;
             if let (Home::Gpu(readback), Some((finished, verdict))) = (&home, waits) {
                 finished.await?;
-                readback.bytes().await?;
-                verdict.await?;
+                let (arrived, judged) = (readback.bytes().await.map(drop), verdict.await);
+                undo_lost_writes().and(arrived).and(judged)?;
             }
             Ok(Bytes(home))
         }

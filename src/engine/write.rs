@@ -5,13 +5,14 @@ use std::sync::atomic::Ordering::Relaxed;
 
 use super::fault::Faults;
 use super::lane::Buffer;
+use super::undo::Spare;
 use super::value::{Value, View};
 use crate::Result;
 use crate::kernel::{Fold, Routine};
 use crate::layout::Layout;
 
-/// The current value of a storage.
-pub(crate) struct Cell(pub Arc<Value>);
+/// The current value of a storage, and an earlier one while that is in doubt.
+pub(crate) struct Cell(pub Arc<Value>, pub(super) Option<Box<Spare>>);
 
 impl View {
     /// These elements, to be held across later writes. A small part of a value that is being written piece by
@@ -23,10 +24,15 @@ impl View {
 }
 
 impl Cell {
+    pub fn new(value: Arc<Value>) -> Self {
+        Self(value, None)
+    }
+
     /// Stores `source`, which has the same dtype and shape as `target`. The two may overlap.
     pub fn write(&mut self, target: &Layout, source: View) -> Result<()> {
         if target.covers(self.0.len) {
             let value = source.packed(Some(&target.order()))?.value;
+            self.keep_spare();
             self.0.is_state.store(false, Relaxed);
             value.is_state.store(true, Relaxed);
             self.0 = value;
@@ -68,6 +74,7 @@ impl Cell {
 
     /// Lets `kernel`, which reads `sources`, change a buffer that holds the current value.
     fn modify(&mut self, sources: &[&View], kernel: impl FnOnce(&mut Buffer) -> Result<()>) -> Result<()> {
+        self.keep_spare();
         self.0.force()?;
         // Dead JavaScript handles keep pending readers alive, so a count alone would copy on every write.
         let readers: Vec<_> = self.0.readers.lock().iter().filter_map(|reader| reader.upgrade()).collect();
@@ -81,24 +88,38 @@ impl Cell {
         let blank = |faults| Value::new(&device, dtype, len, faults);
         let before = self.0.faults.clone();
         let after = sources.iter().fold(before.clone(), |faults, source| faults.union(&source.value));
-        let mut buffer =
-            match std::mem::replace(&mut self.0, Arc::new(blank(Faults::default()))).into_buffer() {
-                Ok(buffer) => buffer,
-                Err(shared) => {
-                    self.0 = shared.alias(dtype, len);
-                    let (whole, mut copy) = (Layout::contiguous(&[len]), device.allocate(len, dtype)?);
-                    View { value: self.0.clone(), layout: whole }.feed(
-                        Routine::Map,
-                        &[],
-                        std::slice::from_mut(&mut copy),
-                    )?;
-                    copy
+        // A spare that is this very value must not cost a copy, so the write is guarded instead.
+        let mut spare = self.1.as_mut().filter(|spare| Arc::ptr_eq(&spare.value, &self.0));
+        let placeholder = Arc::new(blank(Faults::default()));
+        if let Some(spare) = &mut spare {
+            spare.value = placeholder.clone();
+        }
+        let mut buffer = match std::mem::replace(&mut self.0, placeholder).into_buffer() {
+            Ok(buffer) => buffer,
+            Err(shared) => {
+                self.0 = shared.alias(dtype, len);
+                if let Some(spare) = spare.take() {
+                    spare.value = self.0.clone();
                 }
-            };
+                let whole = View { value: self.0.clone(), layout: Layout::contiguous(&[len]) };
+                let mut copy = device.allocate(len, dtype)?;
+                whole.feed(Routine::Map, &[], std::slice::from_mut(&mut copy))?;
+                copy
+            }
+        };
+        let mut guarded = spare.zip(device.lane());
+        if let Some((spare, gpu)) = &mut guarded {
+            spare.unpatched.get_or_insert_with(|| gpu.doubts(buffer.gpu()));
+            gpu.guard(true);
+        }
         // A kernel that fails has written nothing.
         let outcome = kernel(&mut buffer);
         self.0 =
             Value { is_patched: true, ..blank(if outcome.is_ok() { after } else { before }) }.holding(buffer);
+        if let Some((spare, gpu)) = guarded {
+            gpu.guard(false);
+            spare.value = self.0.clone();
+        }
         outcome
     }
 }

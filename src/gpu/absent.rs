@@ -1,9 +1,13 @@
 //! Stands for the GPU lane when its feature is left out. No GPU can be opened, so the rest is never called.
 
+mod doubt;
+
 use std::convert::Infallible;
 use std::future::Ready;
 use std::ops::Range;
 use std::sync::Arc;
+
+pub(crate) use doubt::{ANSWERS_LATE, Doubts, Standing};
 
 use crate::error::{Result, error};
 use crate::kernel::{Kernel, Product, Routine};
@@ -48,6 +52,10 @@ impossible!(Gpu {
     compile_custom(&str, &[DType]) -> Ready<Result<Program>>;
     run_custom(&Program, &[&Buffer], [usize; 3]) -> Result<()>;
     read(&Buffer, Range<usize>) -> Result<Readback>;
+    standing(&Buffer) -> Standing;
+    overall_standing() -> Standing;
+    doubts(&Buffer) -> Doubts;
+    guard(bool) -> ();
     check() -> Result<()>;
     destroy() -> ();
     set_memory_limit(u64) -> ();
@@ -60,6 +68,7 @@ impossible!(Gpu {
 
 impossible!(Buffer {
     is_paged() -> bool;
+    salvage(&Doubts) -> Buffer;
 });
 
 impossible!(Readback {

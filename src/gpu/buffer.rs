@@ -1,19 +1,16 @@
 //! Pooled storage. A value too large for one binding is kept in several pages.
 
 use std::sync::Arc;
-use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 
 use parking_lot::Mutex;
 use wgpu::BufferUsages;
 
 use super::Gpu;
-use super::queue::TRANSFER_BYTES;
-use super::watch::Doubts;
+use super::doubt::{ANSWERS_LATE, Doubts, Standing};
+use super::watch::LOST;
 use crate::error::{Error, Result, ensure, error};
 use crate::memory::{Pool, size_class};
-
-/// Natively wgpu loses the device if it has no room to stage an upload, so from this size the staging is ours.
-const STAGED_BYTES: usize = 64 << 10;
 
 /// An allocation on the device.
 #[derive(Clone)]
@@ -21,8 +18,8 @@ pub(super) struct Block {
     pub raw: wgpu::Buffer,
     /// Never reused, so that it can key the cache of bind groups.
     pub id: u64,
-    /// Set if the device did not say at once that it had the memory.
-    pub doubt: Option<u64>,
+    /// The number of its question, if the device did not say at once that it had the memory.
+    pub question: Option<u64>,
 }
 
 /// What one binding can hold.
@@ -30,8 +27,9 @@ pub(super) struct Page {
     gpu: Arc<Gpu>,
     pub block: Block,
     pub len: usize,
-    /// The allocations that its contents depend on.
     pub doubts: Mutex<Doubts>,
+    /// Whether another page has taken over its block.
+    ceded: AtomicBool,
 }
 
 pub(crate) struct Buffer(Store);
@@ -73,6 +71,24 @@ impl Buffer {
     pub(super) fn len(&self) -> usize {
         self.pages().iter().map(|page| page.first().len).sum()
     }
+
+    fn page(gpu: &Arc<Gpu>, block: Block, len: usize, doubts: Doubts) -> Self {
+        Self(Store::Page(Page { gpu: gpu.clone(), block, len, doubts: doubts.into(), ceded: false.into() }))
+    }
+
+    /// Moves its memory to a new buffer with these doubts. It is itself lost from then on.
+    pub fn salvage(&self, doubts: &Doubts) -> Self {
+        match &self.0 {
+            Store::Page(page) => {
+                page.ceded.store(true, Relaxed);
+                *page.doubts.lock() = LOST;
+                Self::page(&page.gpu, page.block.clone(), page.len, doubts.clone())
+            }
+            Store::Pages(pages) => {
+                Self(Store::Pages(pages.iter().map(|page| page.salvage(doubts)).collect()))
+            }
+        }
+    }
 }
 
 impl Gpu {
@@ -102,37 +118,8 @@ impl Gpu {
         self.allocate_idle_since(self.check_size(len, size)?, u64::MAX)
     }
 
-    pub fn upload(self: &Arc<Self>, bytes: &[u8]) -> Result<Buffer> {
-        // An upload runs ahead of the waiting dispatches, so it cannot go to a buffer that one of them uses.
-        let submitted = self.queue.lock().submitted_at;
-        let buffer = self.allocate_idle_since(self.check_size(bytes.len(), 1)?, submitted)?;
-        for (page, bytes) in buffer.pages().iter().zip(bytes.chunks(self.page_bytes())) {
-            for (offset, bytes) in (0..).step_by(TRANSFER_BYTES).zip(bytes.chunks(TRANSFER_BYTES)) {
-                self.write(&page.first().block.raw, offset, bytes)?;
-            }
-        }
-        Ok(buffer)
-    }
-
-    fn write(&self, target: &wgpu::Buffer, offset: u64, bytes: &[u8]) -> Result<()> {
-        if cfg!(target_family = "wasm") || bytes.len() < STAGED_BYTES {
-            self.queue.lock().upload(self, target, offset, bytes);
-            return Ok(());
-        }
-        let (size, usage) =
-            (bytes.len().next_multiple_of(4), BufferUsages::MAP_WRITE | BufferUsages::COPY_SRC);
-        let staging = self.insisting(size, || self.new_block(size, usage))?.raw;
-        let filled =
-            staging.get_mapped_range_mut(..).map(|mut view| view.slice(..bytes.len()).copy_from_slice(bytes));
-        // Only a lost device leaves it unmapped.
-        filled.unwrap_or_else(|_| self.watch.lose());
-        self.check()?;
-        staging.unmap();
-        self.queue.lock().copy(self, staging, target, offset);
-        Ok(())
-    }
-
-    fn allocate_idle_since(self: &Arc<Self>, len: usize, time: u64) -> Result<Buffer> {
+    /// A buffer of `len` bytes that nothing has used since the pool's `time`.
+    pub(super) fn allocate_idle_since(self: &Arc<Self>, len: usize, time: u64) -> Result<Buffer> {
         self.check()?;
         let (in_use, limit) = (self.usage.stats().bytes_in_use, self.memory_limit.load(Relaxed));
         let Some(spare) = limit.saturating_sub(in_use).checked_sub(len as u64) else {
@@ -146,8 +133,7 @@ impl Gpu {
             let usage = BufferUsages::STORAGE | BufferUsages::COPY_SRC | BufferUsages::COPY_DST;
             let block = self.insisting(len, || self.block(&self.pool, len, time, usage))?;
             self.usage.acquire(len);
-            let doubts = Mutex::new(block.doubt.into_iter().collect());
-            Ok(Buffer(Store::Page(Page { gpu: self.clone(), block, len, doubts })))
+            Ok(Buffer::page(self, block, len, Doubts::default()))
         };
         let most = self.page_bytes();
         let buffer = if len <= most {
@@ -162,7 +148,8 @@ impl Gpu {
         buffer
     }
 
-    /// A block of at least `len` bytes: one that went into `pool` before `time`, or else a new one.
+    /// A block of at least `len` bytes: one that went into `pool` before `time`, or else a new one. It gives
+    /// none if the caches are to be emptied first.
     pub(super) fn block(
         &self,
         pool: &Mutex<Pool<Block>>,
@@ -171,18 +158,18 @@ impl Gpu {
         usage: BufferUsages,
     ) -> Option<Block> {
         let class = size_class(len).min(self.page_bytes()).max(len);
-        let sound =
-            |block: &Block| !self.watch.is_wary() || self.watch.granted(block.doubt.as_slice()).is_ok();
-        std::iter::from_fn(|| pool.lock().take(class, time))
-            .find(sound)
-            .or_else(|| self.new_block(class, usage))
+        let granted = |block: &Block| self.watch.granted(block.question) != Standing::Lost;
+        std::iter::from_fn(|| pool.lock().take(class, time)).find(granted).or_else(|| {
+            let cached = self.pool.lock().bytes();
+            if ANSWERS_LATE && self.watch.claims(cached) { None } else { self.new_block(class, usage) }
+        })
     }
 
-    fn new_block(&self, size: usize, usage: BufferUsages) -> Option<Block> {
+    pub(super) fn new_block(&self, size: usize, usage: BufferUsages) -> Option<Block> {
         static IDS: AtomicU64 = AtomicU64::new(0);
         let scope = self.device.push_error_scope(wgpu::ErrorFilter::OutOfMemory);
         let raw = create(&self.device, size, usage);
-        Some(Block { raw, doubt: self.watch.allocation(scope, size)?, id: IDS.fetch_add(1, Relaxed) })
+        Some(Block { raw, question: self.watch.allocation(scope, size)?, id: IDS.fetch_add(1, Relaxed) })
     }
 
     /// Allocates, and if the device has no room for the `bytes`, tries again with the caches empty.
@@ -198,20 +185,6 @@ impl Gpu {
             let in_use = self.usage.stats().bytes_in_use;
             error!(OutOfMemory, "allocate", "the GPU has no room for {bytes} bytes, with {in_use} in use")
         })
-    }
-
-    /// Passes the doubts of a command's pages to those that it writes. It gives those that could make the
-    /// command itself invalid.
-    pub(super) fn spread_doubts(&self, pages: &[&Page], writes: &dyn Fn(usize) -> bool) -> Doubts {
-        let (mut all, mut own) = (Doubts::new(), Doubts::new());
-        if self.watch.is_wary() {
-            for page in pages {
-                self.watch.gather(&mut all, &page.doubts.lock());
-                self.watch.gather(&mut own, page.block.doubt.as_slice());
-            }
-            (0..pages.len()).filter(|&n| writes(n)).for_each(|n| pages[n].doubts.lock().clone_from(&all));
-        }
-        own
     }
 
     pub fn set_memory_limit(&self, bytes: u64) {
@@ -245,8 +218,13 @@ pub(super) fn create(device: &wgpu::Device, size: usize, usage: BufferUsages) ->
 impl Drop for Page {
     fn drop(&mut self) {
         let gpu = &self.gpu;
+        if *self.ceded.get_mut() {
+            return;
+        }
         gpu.usage.release(self.len);
-        gpu.pool.lock().put(self.block.raw.size() as usize, self.block.clone());
+        if gpu.watch.granted(self.block.question) != Standing::Lost {
+            gpu.pool.lock().put(self.block.raw.size() as usize, self.block.clone());
+        }
         gpu.free(|pool| pool.evict_surplus(&gpu.usage));
     }
 }

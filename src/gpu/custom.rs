@@ -126,8 +126,7 @@ impl Gpu {
                 .fold(1 << 16, |work: u64, &count| work.saturating_mul(count as u64))
                 .min(self.work_limit),
         };
-        let doubts = self.spread_doubts(&pages, &|index| index + 1 == pages.len());
-        self.queue.lock().dispatch(self, dispatch, &[], &doubts);
+        self.queue.lock().dispatch(self, dispatch, &[], &pages, &|index| index + 1 == pages.len());
         Ok(())
     }
 }

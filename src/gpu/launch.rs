@@ -190,7 +190,6 @@ impl<'a> Launch<'a> {
         );
         let pages: SmallVec<[&Page; 8]> =
             self.buffers.iter().map(|buffer| buffer.whole(name)).collect::<Result<_>>()?;
-        let doubts = gpu.spread_doubts(&pages, &|index| self.shader.arrays[index].mode.writes());
         let (work, mut bytes) = (self.group_work(), pages.iter().map(|page| page.len as u64).sum());
         let most = (gpu.work_limit / work).clamp(1, MAX_GROUPS) as usize;
 
@@ -212,7 +211,9 @@ impl<'a> Launch<'a> {
                 work: work * u64::from(count),
             };
             self.params[0] = first as u32;
-            queue.dispatch(gpu, dispatch, &self.params, &doubts);
+            queue.dispatch(gpu, dispatch, &self.params, &pages, &|index| {
+                self.shader.arrays[index].mode.writes()
+            });
         }
         Ok(())
     }
@@ -274,7 +275,7 @@ impl Caches {
             shader,
             self.layouts.entry(layout).or_insert_with(|| bind_group_layout(device, shader)),
         );
-        watch.work(scope, Vec::new());
+        watch.work(scope, None);
         self.pipelines.insert(self.key.0.clone(), (pipeline.clone(), self.clock));
         (pipeline, layout)
     }

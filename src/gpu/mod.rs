@@ -3,11 +3,15 @@
 mod adapter;
 mod buffer;
 mod custom;
+mod doubt;
 mod launch;
+mod profile;
 mod queue;
 mod readback;
+mod risk;
 mod routines;
 mod split;
+mod upload;
 mod watch;
 mod wgsl;
 
@@ -18,6 +22,7 @@ use parking_lot::Mutex;
 
 pub(crate) use buffer::Buffer;
 pub(crate) use custom::Program;
+pub(crate) use doubt::{ANSWERS_LATE, Doubts, Standing};
 pub(crate) use readback::Readback;
 #[cfg(all(feature = "js", target_family = "wasm"))]
 pub(crate) use watch::Watch;

@@ -2,19 +2,24 @@
 
 use std::collections::VecDeque;
 use std::sync::Arc;
-use std::time::Duration;
+use std::sync::atomic::Ordering::Relaxed;
 
 use wgpu::BufferUsages;
 
-use super::buffer::{Block, create};
+use super::buffer::{Block, Page, create};
+use super::doubt::ANSWERS_LATE;
 use super::launch::Caches;
-use super::watch::Doubts;
+use super::profile::{Timer, Timings};
+use super::risk::Risk;
+use super::watch::LOST;
 use super::{Gpu, Readback};
 use crate::{KernelProfile, Result, Stats};
 
 /// The most bytes of parameters that one dispatch can have.
 pub(super) const PARAMS_BYTES: usize = 16 << 10;
 const RING_BYTES: usize = 128 << 10;
+/// That of the offsets in the ring.
+const ALIGNMENT: usize = 256;
 /// A batch goes once it holds this much, so that the GPU is not left idle and uploads do not pile up.
 const BATCH_COMMANDS: usize = 256;
 const BATCH_UPLOAD_BYTES: usize = 64 << 20;
@@ -33,18 +38,25 @@ pub(super) struct Dispatch {
 }
 
 enum Command {
-    /// With the offset of its parameters in the ring, if it has any.
-    Dispatch(Dispatch, Option<u32>),
+    /// With the offsets in the ring of its parameters, if it has any, and of its grid, if that is conditional.
+    Dispatch {
+        dispatch: Dispatch,
+        params: Option<u32>,
+        grid: Option<u32>,
+    },
     Read(Vec<(wgpu::Buffer, u64)>, Readback),
     /// All of the first buffer goes to the second, at the offset.
     Copy(wgpu::Buffer, wgpu::Buffer, u64),
 }
 
-/// The kernels of one batch, with their timestamps if the device has them.
-type Timings = (Vec<KernelProfile>, Option<Readback>);
+impl Command {
+    fn is_dispatch(&self) -> bool {
+        matches!(self, Self::Dispatch { .. })
+    }
+}
 
 pub(super) struct Queue {
-    raw: wgpu::Queue,
+    pub raw: wgpu::Queue,
     /// Holds the parameters of every dispatch in a batch.
     pub ring: wgpu::Buffer,
     params: Vec<u32>,
@@ -53,7 +65,8 @@ pub(super) struct Queue {
     work: u64,
     /// A browser gives no indices, and cannot be waited for.
     in_flight: VecDeque<wgpu::SubmissionIndex>,
-    profile: Option<Vec<Timings>>,
+    pub profile: Option<Vec<Timings>>,
+    pub risk: Risk,
     /// The pool's time at the last submit.
     pub submitted_at: u64,
     pub caches: Caches,
@@ -62,45 +75,70 @@ pub(super) struct Queue {
 
 impl Queue {
     pub fn new(device: &wgpu::Device, raw: wgpu::Queue) -> Self {
+        let usage = BufferUsages::UNIFORM | BufferUsages::INDIRECT | BufferUsages::COPY_DST;
         Self {
             raw,
-            ring: create(device, RING_BYTES + PARAMS_BYTES, BufferUsages::UNIFORM | BufferUsages::COPY_DST),
+            ring: create(device, RING_BYTES + PARAMS_BYTES, usage),
             params: Vec::new(),
             commands: Vec::new(),
             uploaded: 0,
             work: 0,
             in_flight: VecDeque::new(),
             profile: None,
+            risk: Risk::new(device),
             submitted_at: 0,
             caches: Caches::default(),
             totals: Stats::default(),
         }
     }
 
-    pub fn dispatch(&mut self, gpu: &Gpu, dispatch: Dispatch, params: &[u32], doubts: &[u64]) {
-        if !doubts.is_empty() || self.work + dispatch.work > gpu.work_limit {
+    pub fn is_empty(&self) -> bool {
+        self.commands.is_empty()
+    }
+
+    /// Adds a dispatch that binds `pages`, and `writes` some of them, by index.
+    pub fn dispatch(
+        &mut self,
+        gpu: &Gpu,
+        dispatch: Dispatch,
+        params: &[u32],
+        pages: &[&Page],
+        writes: &dyn Fn(usize) -> bool,
+    ) {
+        if self.work + dispatch.work > gpu.work_limit {
             self.submit(gpu);
+        }
+        let doubts = self.admit(gpu, pages, &[]);
+        if ANSWERS_LATE {
+            (0..pages.len()).filter(|&n| writes(n)).for_each(|n| *pages[n].doubts.lock() = doubts.clone());
+        }
+        if doubts == LOST {
+            return;
         }
         self.totals.kernels += 1;
         self.work += dispatch.work;
-        let offset = (!params.is_empty()).then_some(4 * self.params.len() as u32);
-        self.params.extend(params);
-        self.params.resize(self.params.len().next_multiple_of(256 / 4), 0);
-        self.push(gpu, Command::Dispatch(dispatch, offset), doubts);
+        let grid = self.risk.is_conditional().then(|| self.store(&dispatch.grid));
+        let params = (!params.is_empty()).then(|| self.store(params));
+        self.push(gpu, Command::Dispatch { dispatch, params, grid });
     }
 
-    pub fn read(&mut self, gpu: &Gpu, sources: Vec<(wgpu::Buffer, u64)>, readback: Readback, doubts: &[u64]) {
-        if !doubts.is_empty() {
-            self.submit(gpu);
-        }
-        self.push(gpu, Command::Read(sources, readback), doubts);
+    /// Adds words to the ring, and gives their offset.
+    fn store(&mut self, words: &[u32]) -> u32 {
+        let offset = 4 * self.params.len() as u32;
+        self.params.extend(words);
+        self.params.resize(self.params.len().next_multiple_of(ALIGNMENT / 4), 0);
+        offset
     }
 
-    /// A command with `doubts` goes in a batch of its own, since a batch with one invalid buffer does nothing.
-    fn push(&mut self, gpu: &Gpu, command: Command, doubts: &[u64]) {
+    /// Adds a read that has been admitted.
+    pub fn read(&mut self, gpu: &Gpu, sources: Vec<(wgpu::Buffer, u64)>, readback: Readback) {
+        self.push(gpu, Command::Read(sources, readback));
+    }
+
+    fn push(&mut self, gpu: &Gpu, command: Command) {
         self.commands.push(command);
-        if !doubts.is_empty() || self.commands.len() >= BATCH_COMMANDS || 4 * self.params.len() > RING_BYTES {
-            self.submit_despite(gpu, doubts.into());
+        if self.commands.len() >= BATCH_COMMANDS || 4 * self.params.len() + ALIGNMENT > RING_BYTES {
+            self.submit(gpu);
         }
     }
 
@@ -120,7 +158,7 @@ impl Queue {
     /// An upload that is already in a staging buffer.
     pub fn copy(&mut self, gpu: &Gpu, staging: wgpu::Buffer, target: &wgpu::Buffer, offset: u64) {
         let bytes = staging.size() as usize;
-        self.push(gpu, Command::Copy(staging, target.clone(), offset), &[]);
+        self.push(gpu, Command::Copy(staging, target.clone(), offset));
         self.count_upload(gpu, bytes);
     }
 
@@ -139,25 +177,26 @@ impl Queue {
     }
 
     pub fn submit(&mut self, gpu: &Gpu) {
-        if !self.commands.is_empty() || self.uploaded > 0 {
-            self.submit_despite(gpu, Doubts::new());
+        if self.commands.is_empty() && self.uploaded == 0 {
+            return;
         }
-    }
-
-    fn submit_despite(&mut self, gpu: &Gpu, doubts: Doubts) {
         // A browser would only log an error, and the outputs would then hold stale bytes.
         let scope = gpu.device.push_error_scope(wgpu::ErrorFilter::Validation);
         if !self.params.is_empty() {
             self.raw.write_buffer(&self.ring, 0, bytemuck::cast_slice(&self.params));
         }
+        let timer = self.profile.as_ref().and_then(|_| {
+            Timer::new(
+                gpu,
+                self.commands.iter().filter(|command| command.is_dispatch()).count(),
+                self.risk.doubts(),
+            )
+        });
         let mut encoder = gpu.device.create_command_encoder(&Default::default());
-        let (timestamps, spent) = self.encode(gpu, &mut encoder).unzip();
+        self.encode(&mut encoder, timer.as_ref());
+        let risk = self.risk.close(&self.raw, &mut encoder);
         self.in_flight.extend(self.raw.submit([encoder.finish()]));
-        if let Some((queries, resolved)) = spent {
-            queries.destroy();
-            resolved.destroy();
-        }
-        gpu.watch.work(scope, doubts);
+        gpu.watch.work(scope, risk);
         self.totals.submits += 1;
 
         let mut kernels = Vec::new();
@@ -165,14 +204,13 @@ impl Queue {
             match command {
                 Command::Read(.., readback) => readback.map(),
                 Command::Copy(..) => {}
-                Command::Dispatch(dispatch, _) => {
+                Command::Dispatch { dispatch, .. } => {
                     kernels.extend(self.profile.is_some().then_some(dispatch.about))
                 }
             }
         }
-        timestamps.iter().for_each(Readback::map);
         if let Some(profile) = &mut self.profile {
-            profile.push((kernels, timestamps));
+            profile.push((kernels, timer.map(Timer::finish)));
         }
         self.params.clear();
         (self.uploaded, self.work) = (0, 0);
@@ -182,82 +220,79 @@ impl Queue {
         }
     }
 
-    /// Puts neighbouring dispatches in one pass, unless they are to be timed, and then returns their times, with
-    /// what is to be destroyed after the submit.
-    fn encode(
-        &self,
-        gpu: &Gpu,
-        encoder: &mut wgpu::CommandEncoder,
-    ) -> Option<(Readback, (wgpu::QuerySet, wgpu::Buffer))> {
-        let is_dispatch = |command: &Command| matches!(command, Command::Dispatch(..));
-        let count = 2 * self.commands.iter().filter(|command| is_dispatch(command)).count() as u32;
-        let timed = self.profile.is_some()
-            && count > 0
-            && gpu.device.features().contains(wgpu::Features::TIMESTAMP_QUERY);
-        let descriptor = wgpu::QuerySetDescriptor { label: None, ty: wgpu::QueryType::Timestamp, count };
-        let queries = timed.then(|| gpu.device.create_query_set(&descriptor));
+    /// Puts neighbouring dispatches in one pass, unless they are to be timed.
+    fn encode(&self, encoder: &mut wgpu::CommandEncoder, timer: Option<&Timer>) {
+        for command in &self.commands {
+            if let Command::Dispatch { grid: Some(offset), .. } = *command {
+                // The library's own grids are one layer deep, so the condition can be their depth.
+                self.risk.condition(encoder, &self.ring, u64::from(offset) + 8);
+            }
+        }
         let mut passes = 0;
-        for commands in self.commands.chunk_by(|a, b| !timed && is_dispatch(a) && is_dispatch(b)) {
-            if let [Command::Read(sources, readback)] = commands {
-                readback.encode(encoder, sources);
-                continue;
-            }
-            if let [Command::Copy(staging, target, offset)] = commands {
-                encoder.copy_buffer_to_buffer(staging, 0, target, *offset, staging.size());
-                continue;
-            }
-            let timestamp_writes = queries.as_ref().map(|query_set| wgpu::ComputePassTimestampWrites {
-                query_set,
-                beginning_of_pass_write_index: Some(2 * passes),
-                end_of_pass_write_index: Some(2 * passes + 1),
-            });
-            passes += 1;
-            let mut pass =
-                encoder.begin_compute_pass(&wgpu::ComputePassDescriptor { label: None, timestamp_writes });
-            for command in commands {
-                if let Command::Dispatch(Dispatch { pipeline, bindings, grid, .. }, params) = command {
-                    pass.set_pipeline(pipeline);
-                    pass.set_bind_group(0, bindings, params.as_slice());
-                    pass.dispatch_workgroups(grid[0], grid[1], grid[2]);
+        for commands in self.commands.chunk_by(|a, b| timer.is_none() && a.is_dispatch() && b.is_dispatch()) {
+            match &commands[0] {
+                Command::Read(sources, readback) => readback.encode(encoder, sources),
+                Command::Copy(staging, target, offset) => {
+                    encoder.copy_buffer_to_buffer(staging, 0, target, *offset, staging.size());
+                }
+                Command::Dispatch { .. } => {
+                    let timestamp_writes = timer.map(|timer| timer.around(passes));
+                    let descriptor = wgpu::ComputePassDescriptor { label: None, timestamp_writes };
+                    self.encode_pass(encoder.begin_compute_pass(&descriptor), commands);
+                    passes += 1;
                 }
             }
         }
-        let (queries, bytes) = (queries?, 8 * count as usize);
-        let resolved = create(&gpu.device, bytes, BufferUsages::QUERY_RESOLVE | BufferUsages::COPY_SRC);
-        encoder.resolve_query_set(&queries, 0..count, &resolved, 0);
-        let readback = Readback::new(gpu, std::slice::from_ref(&(0..bytes)), Doubts::new())?;
-        readback.encode(encoder, &[(resolved.clone(), 0)]);
-        Some((readback, (queries, resolved)))
+        if let Some(timer) = timer {
+            timer.resolve(encoder, passes);
+        }
+    }
+
+    fn encode_pass(&self, mut pass: wgpu::ComputePass, commands: &[Command]) {
+        for command in commands {
+            if let Command::Dispatch { dispatch, params, grid } = command {
+                pass.set_pipeline(&dispatch.pipeline);
+                pass.set_bind_group(0, &dispatch.bindings, params.as_slice());
+                match (*grid, dispatch.grid) {
+                    (Some(offset), _) => pass.dispatch_workgroups_indirect(&self.ring, offset.into()),
+                    (None, [x, y, z]) => pass.dispatch_workgroups(x, y, z),
+                }
+            }
+        }
     }
 }
 
 impl Gpu {
-    pub fn start_profile(&self) {
-        let mut queue = self.queue.lock();
-        queue.submit(self);
-        queue.profile = Some(Vec::new());
+    /// Submits the waiting work at once. The future tells whether the device accepted it, and natively
+    /// also blocks until it has run.
+    pub fn finish(self: &Arc<Self>) -> impl Future<Output = Result<()>> + use<> {
+        let (gpu, questions) = (self.clone(), self.flush());
+        async move {
+            gpu.watch.answers(questions).await;
+            if gpu.watch.short.swap(false, Relaxed) {
+                gpu.empty_cache();
+                // Work that was recorded meanwhile may be lost too, and one error is to tell of it all.
+                gpu.watch.answers(gpu.flush()).await;
+            }
+            gpu.wait_for(None);
+            gpu.check()
+        }
     }
 
-    /// Ends the profile at once, and gives its kernels when they have run.
-    pub fn stop_profile(self: &Arc<Self>) -> impl Future<Output = Result<Vec<KernelProfile>>> + use<> {
-        let finished = self.finish();
-        let mut queue = self.queue.lock();
-        let (batches, period) =
-            (queue.profile.take().unwrap_or_default(), f64::from(queue.raw.get_timestamp_period()));
-        async move {
-            finished.await?;
-            let mut all = Vec::new();
-            for (mut kernels, timestamps) in batches {
-                if let Some(timestamps) = timestamps {
-                    let ticks: Vec<[u64; 2]> = bytemuck::pod_collect_to_vec(timestamps.bytes().await?);
-                    for (kernel, [start, end]) in kernels.iter_mut().zip(ticks) {
-                        kernel.time =
-                            Some(Duration::from_nanos((end.saturating_sub(start) as f64 * period) as u64));
-                    }
-                }
-                all.extend(kernels);
-            }
-            Ok(all)
+    /// Submits the waiting work, and counts the questions that the device has been asked.
+    fn flush(&self) -> u64 {
+        self.queue.lock().submit(self);
+        self.watch.asked()
+    }
+
+    /// Blocks natively until a batch, or else every batch, has run. In a browser it does nothing.
+    pub(super) fn wait_for(&self, batch: Option<wgpu::SubmissionIndex>) {
+        let poll = || self.device.poll(wgpu::PollType::Wait { submission_index: batch, timeout: None });
+        // wgpu panics if the driver loses the device during the wait.
+        if !cfg!(target_family = "wasm")
+            && !matches!(std::panic::catch_unwind(std::panic::AssertUnwindSafe(poll)), Ok(Ok(_)))
+        {
+            self.watch.lose();
         }
     }
 }

@@ -10,10 +10,11 @@ use parking_lot::Mutex;
 use wgpu::BufferUsages;
 
 use super::buffer::Block;
+use super::doubt::{Doubts, Standing};
 use super::queue::TRANSFER_BYTES;
-use super::watch::{Doubts, Watch};
+use super::watch::{LOST, Watch};
 use super::{Buffer, Gpu};
-use crate::error::{Result, error};
+use crate::error::{Result, ensure, error};
 use crate::memory::{Pool, Usage};
 
 /// Bytes on their way to the host. They arrive after the next submit.
@@ -36,9 +37,13 @@ struct Transfer {
 
 struct Part {
     staging: Block,
-    /// Copies move whole words, so the wanted bytes may start a little way in.
     wanted: Range<usize>,
     mapped: OnceLock<()>,
+}
+
+/// Where a stretch of a buffer lands in its copy. Copies move whole words, so it may start a little way in.
+fn within_words(&Range { start, end }: &Range<usize>) -> Range<usize> {
+    start % 4..end - start / 4 * 4
 }
 
 impl Part {
@@ -78,17 +83,12 @@ impl Transfer {
 }
 
 impl Readback {
-    /// One that is to get these stretches of some buffers, if the device has room for that.
-    pub(super) fn new(gpu: &Gpu, stretches: &[Range<usize>], mut doubts: Doubts) -> Option<Self> {
-        let mut parts = Vec::new();
-        for Range { start, end } in stretches {
-            let (wanted, usage) =
-                (start % 4..end - start / 4 * 4, BufferUsages::MAP_READ | BufferUsages::COPY_DST);
-            let staging = gpu.block(&gpu.staging, wanted.end, u64::MAX, usage)?;
-            gpu.watch.gather(&mut doubts, staging.doubt.as_slice());
-            parts.push(Part { staging, wanted, mapped: OnceLock::new() });
-        }
-        Some(Self(Arc::new(Transfer {
+    /// One that is to get these stretches of some buffers, each through its block of `staging`.
+    pub(super) fn new(gpu: &Gpu, staging: Vec<Block>, stretches: &[Range<usize>], doubts: Doubts) -> Self {
+        let part =
+            |(staging, stretch)| Part { staging, wanted: within_words(stretch), mapped: OnceLock::new() };
+        let parts: Vec<Part> = staging.into_iter().zip(stretches).map(part).collect();
+        Self(Arc::new(Transfer {
             unmapped: parts.len().into(),
             parts,
             pool: gpu.staging.clone(),
@@ -98,7 +98,7 @@ impl Readback {
             bytes: OnceLock::new(),
             arrived: ManualResetEvent::new(false),
             verdict: OnceLock::new(),
-        })))
+        }))
     }
 
     /// Copies each stretch from its buffer, where it begins in the word at that offset.
@@ -132,7 +132,12 @@ impl Readback {
             return None;
         }
         let verdict = verdict.get_or_init(|| {
-            watch.granted(doubts)?;
+            ensure!(
+                watch.standing(doubts) != Standing::Lost,
+                OutOfMemory,
+                "read",
+                "the GPU ran out of memory for this tensor, or for work that it depends on"
+            );
             // Nothing else keeps a sound buffer from being mapped, and the news of it may come later.
             if bytes.is_none() {
                 watch.lose();
@@ -165,36 +170,23 @@ impl Gpu {
             stretches.push(start..start + len);
             at += len;
         }
-        let mut doubts = Doubts::new();
-        buffer.pages().iter().for_each(|page| self.watch.gather(&mut doubts, &page.first().doubts.lock()));
-        let readback = self.insisting(bytes.len(), || Readback::new(self, &stretches, doubts.clone()))?;
-        self.queue.lock().read(self, sources, readback.clone(), &readback.0.doubts);
+        let pages: Vec<_> = buffer.pages().iter().map(Buffer::first).collect();
+        let mut staging = Vec::new();
+        for stretch in &stretches {
+            staging.push(self.insisting(bytes.len(), || self.staging_block(within_words(stretch).end))?);
+        }
+        let queue = &mut *self.queue.lock();
+        let doubts = queue.admit(self, &pages, &staging);
+        let readback = Readback::new(self, staging, &stretches, doubts);
+        if readback.0.doubts == LOST {
+            readback.0.arrive();
+        } else {
+            queue.read(self, sources, readback.clone());
+        }
         Ok(readback)
     }
 
-    /// Submits the waiting work at once. The future tells whether the device accepted it, and natively
-    /// also blocks until it has run.
-    pub fn finish(self: &Arc<Self>) -> impl Future<Output = Result<()>> + use<> {
-        self.queue.lock().submit(self);
-        let (gpu, questions) = (self.clone(), self.watch.asked());
-        async move {
-            gpu.watch.answers(questions).await;
-            if gpu.watch.short.swap(false, Relaxed) {
-                gpu.empty_cache();
-            }
-            gpu.wait_for(None);
-            gpu.check()
-        }
-    }
-
-    /// Blocks natively until a batch, or else every batch, has run. In a browser it does nothing.
-    pub(super) fn wait_for(&self, batch: Option<wgpu::SubmissionIndex>) {
-        let poll = || self.device.poll(wgpu::PollType::Wait { submission_index: batch, timeout: None });
-        // wgpu panics if the driver loses the device during the wait.
-        if !cfg!(target_family = "wasm")
-            && !matches!(std::panic::catch_unwind(std::panic::AssertUnwindSafe(poll)), Ok(Ok(_)))
-        {
-            self.watch.lose();
-        }
+    pub(super) fn staging_block(&self, len: usize) -> Option<Block> {
+        self.block(&self.staging, len, u64::MAX, BufferUsages::MAP_READ | BufferUsages::COPY_DST)
     }
 }

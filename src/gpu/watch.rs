@@ -1,7 +1,6 @@
 //! Keeps track of what the device has said: that it is lost, or has refused some work or memory.
 //!
-//! Natively it answers at once. A browser answers later, so each question gets a number. Until an allocation
-//! is answered it is a *doubt*, which all that is computed from it carries, and which a read looks up.
+//! Natively it answers at once. A browser answers later, so each question gets a number.
 
 use std::collections::VecDeque;
 use std::pin::Pin;
@@ -11,22 +10,26 @@ use std::task::{Context, Poll, Wake, Waker};
 
 use parking_lot::Mutex;
 
-use crate::error::{Result, ensure, error};
+use super::doubt::{ANSWERS_LATE, Doubts, Standing};
+use crate::error::{Result, error};
 
-/// Work on a doubted buffer is submitted alone, since it would take its whole batch down with it. That is too
-/// slow for smaller buffers than this, unless memory has been seen to run out.
-const DOUBTED_BYTES: usize = 4 << 20;
-
-/// The numbers of some allocations, in rising order.
-pub(super) type Doubts = Vec<u64>;
+/// The doubts of contents that are known to be lost. Real batches are numbered from one.
+pub(super) const LOST: Doubts = 0..1;
 
 trait Answer: Future<Output = Option<wgpu::Error>> + wgpu::WasmNotSend {}
 impl<F: Future<Output = Option<wgpu::Error>> + wgpu::WasmNotSend> Answer for F {}
 
 enum Question {
-    Allocation,
-    /// An error fails the device, unless one of these allocations was refused.
-    Work(Doubts),
+    Allocation {
+        bytes: usize,
+    },
+    /// An error fails the device.
+    Work,
+    /// An error only fails the batch, if an allocation from `oldest` on was refused.
+    Risk {
+        batch: u64,
+        oldest: u64,
+    },
 }
 
 #[derive(Default)]
@@ -34,17 +37,24 @@ struct Questions {
     /// The number of the first of `waiting`.
     answered: u64,
     waiting: VecDeque<(Pin<Box<dyn Answer>>, Question)>,
-    refused: Doubts,
+    /// The allocations that were refused, in rising order.
+    refused: Vec<u64>,
+    /// The batches that failed for it, in rising order.
+    failed: Vec<u64>,
+    /// The batches that may yet fail.
+    open: Doubts,
+    /// The bytes that were refused, less those that have been given back since.
+    owed: usize,
 }
 
 impl Questions {
     fn asked(&self) -> u64 {
         self.answered + self.waiting.len() as u64
     }
+}
 
-    fn first_refused(&self, doubts: &[u64]) -> Option<u64> {
-        doubts.iter().copied().find(|number| self.refused.binary_search(number).is_ok())
-    }
+fn any_within(sorted: &[u64], range: &Doubts) -> bool {
+    sorted.get(sorted.partition_point(|&number| number < range.start)).is_some_and(|&next| next < range.end)
 }
 
 #[derive(Default)]
@@ -63,9 +73,7 @@ pub(crate) struct Watch {
     failure: OnceLock<String>,
     questions: Mutex<Questions>,
     waiters: Arc<Waiters>,
-    /// Whether any allocation is in doubt, or was refused.
-    wary: AtomicBool,
-    /// Whether one was refused since this was last cleared.
+    /// Whether an allocation was refused since this was last cleared.
     pub short: AtomicBool,
 }
 
@@ -84,22 +92,24 @@ impl Watch {
     }
 
     /// Closes a scope around the library's own work. Errors outside one are those of whoever shares the device.
-    pub fn work(&self, scope: wgpu::ErrorScopeGuard, excuses: Doubts) {
-        self.questions.lock().waiting.push_back((Box::pin(scope.pop()), Question::Work(excuses)));
+    /// A batch with a `risk` gives its number, and that of the oldest unanswered allocation that it uses.
+    pub fn work(&self, scope: wgpu::ErrorScopeGuard, risk: Option<(u64, u64)>) {
+        let question = risk.map_or(Question::Work, |(batch, oldest)| Question::Risk { batch, oldest });
+        self.questions.lock().waiting.push_back((Box::pin(scope.pop()), question));
         self.answered();
     }
 
-    /// Closes a scope around an allocation. Unless that is refused at once, it gives its doubt, if it has one.
+    /// Closes a scope around an allocation. Unless that is refused at once, it gives the number of the question,
+    /// if the answer is still to come.
     pub fn allocation(&self, scope: wgpu::ErrorScopeGuard, bytes: usize) -> Option<Option<u64>> {
         let mut answer: Pin<Box<dyn Answer>> = Box::pin(scope.pop());
         if let Poll::Ready(refusal) = answer.as_mut().poll(&mut Context::from_waker(Waker::noop())) {
             return refusal.is_none().then_some(None);
         }
         let mut questions = self.questions.lock();
-        let doubt = (bytes >= DOUBTED_BYTES || !questions.refused.is_empty()).then_some(questions.asked());
-        self.wary.fetch_or(doubt.is_some(), Relaxed);
-        questions.waiting.push_back((answer, doubt.map_or(Question::Work(vec![]), |_| Question::Allocation)));
-        Some(doubt)
+        let number = questions.asked();
+        questions.waiting.push_back((answer, Question::Allocation { bytes }));
+        Some(Some(number))
     }
 
     pub fn asked(&self) -> u64 {
@@ -109,24 +119,27 @@ impl Watch {
     /// Takes in the answers that have come, and counts them.
     pub fn answered(&self) -> u64 {
         let (questions, waker) = (&mut *self.questions.lock(), Waker::from(self.waiters.clone()));
-        while let Some((answer, _)) = questions.waiting.front_mut() {
+        while let Some((answer, question)) = questions.waiting.front_mut() {
             let Poll::Ready(error) = answer.as_mut().poll(&mut Context::from_waker(&waker)) else { break };
-            match (error, questions.waiting.pop_front()) {
-                (Some(_), Some((_, Question::Allocation))) => {
+            if let Question::Risk { batch, .. } = *question {
+                questions.open.start = batch + 1;
+            }
+            match (error, question) {
+                (None, _) => {}
+                (_, &mut Question::Allocation { bytes }) => {
                     questions.refused.push(questions.answered);
+                    questions.owed = questions.owed.saturating_add(bytes);
                     self.short.store(true, Relaxed);
                 }
-                (Some(error), Some((_, Question::Work(excuses))))
-                    if questions.first_refused(&excuses).is_none() =>
+                (_, &mut Question::Risk { batch, oldest })
+                    if any_within(&questions.refused, &(oldest..u64::MAX)) =>
                 {
-                    self.fail(&error.to_string());
+                    questions.failed.push(batch);
                 }
-                _ => {}
+                (Some(error), _) => self.fail(&error.to_string()),
             }
+            questions.waiting.pop_front();
             questions.answered += 1;
-        }
-        if questions.waiting.is_empty() && questions.refused.is_empty() {
-            self.wary.store(false, Relaxed);
         }
         questions.answered
     }
@@ -143,31 +156,48 @@ impl Watch {
         .await;
     }
 
-    pub fn is_wary(&self) -> bool {
-        self.wary.load(Relaxed)
+    /// Whether the `cached` bytes are to be freed before more are asked for, which counts them as freed. After a refusal
+    /// that holds until as many have gone back, so that a program that frees some and tries again is not refused twice.
+    pub fn claims(&self, cached: usize) -> bool {
+        let owed = &mut self.questions.lock().owed;
+        let paid = cached.min(*owed);
+        *owed -= paid;
+        paid > 0
     }
 
-    /// Adds to `all` the `doubts` that still matter. One refusal stands for any number.
-    pub fn gather(&self, all: &mut Doubts, doubts: &[u64]) {
-        let questions = self.questions.lock();
-        if let Some(refused) = questions.first_refused(all).or(questions.first_refused(doubts)) {
-            return *all = vec![refused];
-        }
-        for &number in doubts.iter().filter(|&&number| number >= questions.answered) {
-            if let Err(place) = all.binary_search(&number) {
-                all.insert(place, number);
-            }
+    /// The batches that may yet fail.
+    pub fn open(&self) -> Doubts {
+        self.questions.lock().open.clone()
+    }
+
+    /// Adds the newest batch to those that may fail.
+    pub fn risk(&self, batch: u64) {
+        let open = &mut self.questions.lock().open;
+        *open = if open.is_empty() { batch } else { open.start }..batch + 1;
+    }
+
+    /// That of an allocation, by the number of its question.
+    pub fn granted(&self, question: Option<u64>) -> Standing {
+        let Some(number) = question else { return Standing::Sound };
+        match &*self.questions.lock() {
+            Questions { answered, .. } if number >= *answered => Standing::Doubted,
+            Questions { refused, .. } if any_within(refused, &(number..number + 1)) => Standing::Lost,
+            _ => Standing::Sound,
         }
     }
 
-    /// Fails if one of these allocations is known to have been refused.
-    pub fn granted(&self, doubts: &[u64]) -> Result<()> {
-        ensure!(
-            self.questions.lock().first_refused(doubts).is_none(),
-            OutOfMemory,
-            "read",
-            "the GPU ran out of memory for this tensor, or for one that it was made from"
-        );
-        Ok(())
+    /// That of contents which depend on these batches.
+    pub fn standing(&self, doubts: &Doubts) -> Standing {
+        if !ANSWERS_LATE {
+            return Standing::Sound;
+        }
+        let Questions { failed, open, .. } = &*self.questions.lock();
+        if *doubts == LOST || any_within(failed, doubts) {
+            Standing::Lost
+        } else if doubts.start.max(open.start) < doubts.end.min(open.end) {
+            Standing::Doubted
+        } else {
+            Standing::Sound
+        }
     }
 }

@@ -233,7 +233,7 @@ impl<'b> Reader<'_, 'b> {
         device.check_room(OP, len, dtype)?;
         let (step, end) = (PIECE / stored.size(), self.at + len as u64 * stored.size() as u64);
         let (mut whole, flat) =
-            (Cell(View::constant(device, dtype, &[len], 0.into()).value), Layout::contiguous(&[len]));
+            (Cell::new(View::constant(device, dtype, &[len], 0.into()).value), Layout::contiguous(&[len]));
         let mut waiting = Vec::new();
         for start in (0..len).step_by(step) {
             let count = step.min(len - start);

@@ -115,7 +115,7 @@ impl Tensor {
     ) -> Result<Self> {
         let dtype = fold.map_or(self.dtype(), |fold| fold.accumulator(self.dtype()));
         let View { value, layout } = self.snapshot().cast(dtype)?.own_copy()?;
-        let mut cell = Cell(value);
+        let mut cell = Cell::new(value);
         selection.put(&mut cell, &layout, values.snapshot().cast(dtype)?, fold)?;
         let placed = Self::new(View { value: cell.0, layout }.cast(self.dtype())?);
         if !self.requires_grad() && !values.requires_grad() {

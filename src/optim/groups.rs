@@ -44,18 +44,17 @@ impl Step<'_> {
 
     /// Replaces one tensor of the state, which starts as zeros, and gives its new value.
     pub fn advance(&mut self, slot: usize, next: impl FnOnce(Tensor) -> Result<Tensor>) -> Result<Tensor> {
-        let earlier = self.state.tensors[slot].take().map_or_else(|| self.zeros(), Ok)?;
+        // Zeros are stored, so that the first step runs the same kernel as the rest.
+        let earlier = self.state.tensors[slot].take().unwrap_or_else(|| zeros(self.param));
+        earlier.compute()?;
         Ok(self.state.tensors[slot].insert(next(earlier)?).clone())
     }
+}
 
-    /// They are stored, and in the parameter's memory order, so that the first step runs the same kernel as
-    /// the rest.
-    fn zeros(&self) -> Result<Tensor> {
-        let param = self.param;
-        let zeros = View::constant(param.device(), param.dtype(), param.shape(), 0.into());
-        let state = Tensor::new(zeros.with_layout(Layout::ordered(param.shape(), &param.layout().order())));
-        state.compute().map(|()| state)
-    }
+/// In the parameter's memory order.
+fn zeros(param: &Tensor) -> Tensor {
+    let zeros = View::constant(param.device(), param.dtype(), param.shape(), 0.into());
+    Tensor::new(zeros.with_layout(Layout::ordered(param.shape(), &param.layout().order())))
 }
 
 #[derive(Debug)]
@@ -123,7 +122,13 @@ fn update(op: &'static str, mut options: Options, param: &Tensor, state: &mut St
         [&value].into_iter().chain(step.state.tensors.iter().flatten()).map(Tensor::value).collect();
     engine::compute(&values)?;
     param.assign(op, value)?.compute()?;
-    *state = step.state;
+    // The state is written in place too, so that it goes back with the parameter if a GPU had no room for them.
+    for (kept, next) in state.tensors.iter_mut().zip(step.state.tensors) {
+        if let Some(next) = next {
+            kept.get_or_insert_with(|| zeros(param)).assign(op, next)?;
+        }
+    }
+    state.steps = step.state.steps;
     Ok(())
 }
 

@@ -68,7 +68,7 @@ impl Tensor {
             device: value.device.clone(),
             dtype: value.dtype,
             len: value.len,
-            cell: Cell(value).into(),
+            cell: Cell::new(value).into(),
         };
         Self(Shared::new(Inner {
             dtype: storage.dtype,

@@ -68,7 +68,7 @@ impl Tensor {
     pub(crate) fn embed(&self, part: &Layout, shape: &[usize]) -> Result<Self> {
         let (source, whole) = (self.snapshot(), Layout::contiguous(shape));
         let dtype = if part.may_overlap() { Fold::Sum.accumulator(self.dtype()) } else { self.dtype() };
-        let mut cell = Cell(View::constant(self.device(), dtype, shape, 0.into()).value);
+        let mut cell = Cell::new(View::constant(self.device(), dtype, shape, 0.into()).value);
         if part.may_overlap() {
             let addresses = View::addresses(self.device(), whole.numel(), part.clone());
             cell.put(addresses, source.cast(dtype)?, 1, Some(Fold::Sum), false)?;

@@ -4,8 +4,8 @@ use std::sync::Arc;
 
 use smallvec::smallvec;
 
-use super::Tensor;
 use super::tape::{Action, Node, Rule, is_grad_enabled};
+use super::{Shared, Tensor};
 use crate::engine::{Cell, View};
 use crate::error::{Result, ensure};
 
@@ -57,7 +57,22 @@ impl Tensor {
     /// Lets `write` change the storage, which it sees in this tensor's dtype.
     fn with_cell(&self, write: impl FnOnce(&mut Cell) -> Result<()>) -> Result<()> {
         let cell = &mut *self.0.storage.cell.lock();
-        if self.is_recast() { cell.write_recast(write) } else { write(cell) }
+        let is_listed = cell.has_spare();
+        let outcome = if self.is_recast() { cell.write_recast(write) } else { write(cell) };
+        if cell.has_spare() && cell.settle(None) && !is_listed {
+            self.enlist();
+        }
+        outcome
+    }
+
+    fn enlist(&self) {
+        let storage = Shared::downgrade(&self.0.storage);
+        Cell::enlist(Box::new(move |undone| {
+            // A cell that is being written waits for the next time.
+            storage
+                .upgrade()
+                .is_some_and(|storage| storage.cell.try_lock().is_none_or(|mut cell| cell.settle(undone)))
+        }));
     }
 
     /// Changes the storage with no effect on the history, so nothing involved may be tracked.

@@ -2,16 +2,23 @@ import assert from 'node:assert/strict';
 import { after, test } from 'node:test';
 import { serveToChromium } from './harness.js';
 import { failures } from './suite/gpu.js';
+import { refusals } from './suite/refusals.js';
 
 const site = await serveToChromium('.');
 after(site.close);
 const { page, problems } = await site.open();
 
-for (const name of Object.keys(failures)) {
-  test(`Chromium, gpu: ${name}`, async () => {
-    await page.evaluate(
-      `import('./suite/gpu.ts').then(({ failures, reopen }) => reopen().then(failures[${JSON.stringify(name)}]))`,
-    );
-    assert.deepEqual(problems.splice(0), []);
-  });
+for (const [file, group, cases] of [
+  ['gpu', 'failures', failures],
+  ['refusals', 'refusals', refusals],
+]) {
+  for (const name of Object.keys(cases)) {
+    test(`Chromium, gpu: ${group}: ${name}`, async () => {
+      await page.evaluate(`import('./suite/gpu.ts').then(({ reopen }) => reopen())`);
+      await page.evaluate(
+        `import('./suite/${file}.ts').then(({ ${group} }) => ${group}[${JSON.stringify(name)}]())`,
+      );
+      assert.deepEqual(problems.splice(0), []);
+    });
+  }
 }

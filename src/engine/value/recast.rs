@@ -60,7 +60,7 @@ impl Cell {
         let (dtype, len) = (self.0.dtype, self.0.len);
         if dtype.is_float() && len % 2 == 1 {
             // The last real belongs to no pair.
-            let (mut pairs, layout) = (Self(self.0.recast()), Layout::contiguous(&[len - 1]));
+            let (mut pairs, layout) = (Self::new(self.0.recast()), Layout::contiguous(&[len - 1]));
             write(&mut pairs)?;
             return self.write(&layout.clone(), View { value: pairs.0.recast(), layout });
         }

@@ -5,7 +5,6 @@ import {
   cat,
   deviceInfo,
   emptyCache,
-  fromGpuBuffer,
   gpuDevice,
   init,
   linalg,
@@ -13,11 +12,8 @@ import {
   ones,
   profile,
   scope,
-  setMemoryLimit,
-  stats,
   tensor,
   toGpuBuffer,
-  zeros,
 } from 'tenrec';
 import { holds, near, ok, rejects, same, throws } from './support.js';
 
@@ -67,24 +63,6 @@ export const largeTensors = {
     await agreesWithTheCpu(15_001, 10_007);
   },
 };
-
-/** Has the device refuse buffers of `bytes` or more as a full one does: late, and with an invalid buffer. */
-function refuseFrom(bytes) {
-  const device = gpuDevice();
-  const { createBuffer, popErrorScope } = Object.getPrototypeOf(device);
-  // Each later use of such a buffer would be logged.
-  device.onuncapturederror = (event) => event.preventDefault();
-  device.createBuffer = (descriptor) => {
-    if (descriptor.size < bytes) return createBuffer.call(device, descriptor);
-    device.popErrorScope = () => {
-      device.popErrorScope = popErrorScope;
-      return device.popErrorScope().then(() => new GPUOutOfMemoryError('no room'));
-    };
-    return createBuffer.call(device, { ...descriptor, usage: 0 });
-  };
-}
-
-const LARGE = 2 ** 21;
 
 export const failures = {
   async 'tensors that span buffers give the answers of the CPU'() {
@@ -152,40 +130,5 @@ export const failures = {
     x.dispose();
     emptyCache();
     same(live.size, 0);
-  },
-
-  async 'a late refusal of memory spoils only what needed it'() {
-    const [kept, written] = [ones([LARGE]).cumsum(0), zeros([4]).cumsum(0)];
-    scope(() => ones([1000]).cumsum(0));
-    await kept.ready();
-    refuseFrom(4 * LARGE);
-    // These writes would share a batch with the work that fails.
-    written.set([0], 1);
-    const refused = kept.cumsum(0);
-    written.set([1], 2);
-    const derived = refused.sum();
-    kept.set([0], 7);
-    const reads = [refused.data(), derived.item(), kept.data()];
-    await Promise.all(reads.map((read) => rejects(read, 'out-of-memory', /ran out of memory/)));
-    await rejects(fromGpuBuffer(await toGpuBuffer(written), { shape: [LARGE] }), 'out-of-memory');
-    await holds(written, [1, 2, 0, 0]);
-    await holds(kept.get(':3'), [7, 2, 3]);
-
-    refused.dispose();
-    refuseFrom(Number.POSITIVE_INFINITY);
-    await holds(kept.neg().get(-1), -LARGE);
-    same((await kept.neg().data()).at(-1), -LARGE);
-    await rejects(derived.item(), 'out-of-memory');
-  },
-
-  async 'past a memory limit, an operation throws at once and changes nothing'() {
-    const x = tensor(new Float32Array(1000).fill(1));
-    scope(() => x.cumsum(0));
-    setMemoryLimit(stats().bytesInUse + 1000);
-    throws(() => x.cumsum(0), 'out-of-memory', /^cumsum: .*memory limit/);
-    same(stats().bytesCached, 0);
-    await rejects(x.add_(1).data(), 'out-of-memory');
-    setMemoryLimit();
-    await holds(x.sum(), 2000);
   },
 };
