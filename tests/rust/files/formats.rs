@@ -113,8 +113,7 @@ fn progress_reaches_the_whole_and_can_abort() -> Result<()> {
 
 #[test]
 fn a_save_that_fails_leaves_the_old_file_and_nothing_else() -> Result<()> {
-    let folder =
-        std::path::Path::new(env!("CARGO_TARGET_TMPDIR")).join(format!("save-{}", std::process::id()));
+    let folder = std::env::temp_dir().join(format!("tenrec-save-{}", std::process::id()));
     std::fs::create_dir_all(&folder).expect("the folder can be made");
     let (path, mut tensors) = (folder.join("a.npz"), Tensors::from([("a".into(), Tensor::ones([1], ())?)]));
     io::save_npz(&tensors, &path)?;

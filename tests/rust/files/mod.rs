@@ -6,7 +6,7 @@ mod formats;
 use std::path::PathBuf;
 
 pub fn fixture(name: &str) -> PathBuf {
-    PathBuf::from(env!("CARGO_MANIFEST_DIR")).join("tests/fixtures/files").join(name)
+    PathBuf::from("tests/fixtures/files").join(name)
 }
 
 fn bytes(name: &str) -> Vec<u8> {

@@ -61,7 +61,7 @@ fn training_resumes_to_the_same_bits() -> Result<()> {
 /// The file was saved on the CPU after three steps of `Run::new(1)`. It must stay as it is.
 #[test]
 fn a_checkpoint_of_version_1_still_loads() -> Result<()> {
-    let path = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/fixtures/optim/version-1.safetensors");
+    let path = "tests/fixtures/optim/version-1.safetensors";
     let mut unbroken = Run::new(1, &Device::cpu())?;
     unbroken.train(3)?;
     unbroken.train(4)?;
