@@ -1,16 +1,19 @@
 // For shaders in which `params.lanes` neighbouring invocations share a row.
 
-var<workgroup> totals: array<Real, INVOCATIONS>;
+// Steps use its two halves by turns, and so need one barrier each.
+var<workgroup> totals: array<Real, 2u * INVOCATIONS>;
 
 // Gives every lane of a row the sum, or the greatest, of their values.
 fn across_lanes(own: Real, local: u32, greatest: bool) -> Real {
     var total = own;
+    var slot = local;
     for (var half = params.lanes / 2u; half > 0u; half /= 2u) {
-        totals[local] = total;
+        totals[slot] = total;
         workgroupBarrier();
-        let other = totals[local ^ half];
+        let other = totals[slot ^ half];
         total = select(real_add(total, other), real_strict_max(total, other), greatest);
-        workgroupBarrier();
+        slot ^= INVOCATIONS;
     }
+    workgroupBarrier();
     return total;
 }

@@ -2,7 +2,7 @@
 // of `b`. Strides are in two's complement, so negative ones work through wrapping.
 //
 // Another file says what `b` is. `b_lines` prepares four lines of it, `b_block` reads those as `strided_block`
-// does, and `column_position` tells where a column goes in the output.
+// does, `b_turned` tells whether that block is turned, and `column_position` tells where a column goes in the output.
 
 // The address of one matrix of the batch, in `a` and in `b`.
 fn batch_start(batch: u32) -> vec2u {
@@ -33,27 +33,34 @@ fn quads(of_b: bool, first: u32, step: u32) -> Block {
     return Block(quad(of_b, first), quad(of_b, first + step), quad(of_b, first + 2u * step), quad(of_b, first + 3u * step));
 }
 
-// Four lines from `line` at four depths from `depth`, a quad for each depth. It is zero past the edges.
+// Four lines from `line` at four depths from `depth`, and zero past the edges. It has a quad for each depth, or if
+// memory runs along the lines one for each line, and is then turned.
 fn strided_block(of_b: bool, start: u32, line: u32, depth: u32) -> Block {
-    let lines = select(params.m, params.n, of_b);
-    let across = select(params.a_across, params.b_across, of_b);
-    let along = select(params.a_along, params.b_along, of_b);
-    let first = start + line * across + depth * along;
-    if line + 4u <= lines && depth + 4u <= params.k {
-        if across == 1u {
-            return quads(of_b, first, along);
-        }
-        if along == 1u {
-            return transposed(quads(of_b, first, across));
-        }
+    var steps = select(vec2u(params.a_across, params.a_along), vec2u(params.b_across, params.b_along), of_b);
+    var room = vec2i(vec2u(select(params.m, params.n, of_b) - line, params.k - depth));
+    let first = start + line * steps.x + depth * steps.y;
+    if steps.y == 1u {
+        steps = steps.yx;
+        room = room.yx;
+    }
+    if steps.x == 1u && all(room >= vec2i(4)) {
+        return quads(of_b, first, steps.y);
     }
     var edge = Block();
-    for (var d = 0u; d < 4u && depth + d < params.k; d++) {
-        for (var l = 0u; l < 4u && line + l < lines; l++) {
-            edge[d][l] = element(of_b, first + l * across + d * along);
+    for (var q = 0; q < min(room.y, 4); q++) {
+        for (var e = 0; e < min(room.x, 4); e++) {
+            edge[q][e] = element(of_b, first + u32(e) * steps.x + u32(q) * steps.y);
         }
     }
     return edge;
+}
+
+// A block with a quad for each depth. This is apart from the load, so that nothing waits for that too soon.
+fn upright(block: Block, turned: bool) -> Block {
+    if turned {
+        return transposed(block);
+    }
+    return block;
 }
 
 // Runs the epilogue on one sum. `matrix` counts the batch, and then each further part of a split depth.

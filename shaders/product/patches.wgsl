@@ -31,6 +31,8 @@ fn b_block(lines: Lines, depth: u32) -> Block {
     return Block(pixels(lines, first), pixels(lines, second), pixels(lines, third), pixels(lines, advance(third, taps())));
 }
 
+fn b_turned() -> bool { return false; }
+
 fn column_position(column: u32) -> u32 {
     return column / volume(places()) * params.column_step + column % volume(places());
 }

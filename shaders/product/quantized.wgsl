@@ -19,4 +19,6 @@ fn b_block(lines: Lines, depth: u32) -> Block {
     return block;
 }
 
+fn b_turned() -> bool { return false; }
+
 fn column_position(column: u32) -> u32 { return column; }

@@ -31,7 +31,8 @@ fn main(@builtin(workgroup_id) id: vec3u, @builtin(local_invocation_index) local
         let lines = b_lines(starts.y, column);
         let first = matrix / params.batches * params.part_depth;
         for (var depth = first + 4u * own.lane; depth < min(first + params.part_depth, params.k); depth += 4u * params.lanes) {
-            total = add_combination(total, b_block(lines, depth), row_quad(starts.x + row * params.a_across, depth));
+            let block = upright(b_block(lines, depth), b_turned());
+            total = add_combination(total, block, row_quad(starts.x + row * params.a_across, depth));
         }
     }
     total = gathered(total, own, local);
