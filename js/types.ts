@@ -75,6 +75,7 @@ export interface Stats {
   kernels: number;
   compiles: number;
   submits: number;
+  buffers: number;
   bytesInUse: number;
   bytesCached: number;
   peakBytes: number;

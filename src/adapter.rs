@@ -10,6 +10,9 @@ pub struct GpuOptions {
     /// Use the optional features that the adapter offers. No result depends on them, beyond the last
     /// digits of a float64 maths function or matrix product.
     pub optional_features: bool,
+    /// Multiply large float16 matrices on the adapter's matrix units, with float32 sums, where Vulkan offers that.
+    /// It rests on an experimental feature of wgpu, and has only been tested on a software adapter.
+    pub cooperative_matrices: bool,
     /// Keep buffers to this size, if the device allows more, and dispatches to a length in proportion. Larger work is
     /// split, so a low figure shows on small tensors how large ones behave.
     pub max_buffer_bytes: u64,
@@ -21,6 +24,7 @@ impl Default for GpuOptions {
             allow_software: true,
             default_limits: false,
             optional_features: true,
+            cooperative_matrices: false,
             max_buffer_bytes: u64::MAX,
         }
     }

@@ -13,6 +13,8 @@ pub struct Stats {
     pub compiles: u64,
     /// Batches of work handed to the GPU.
     pub submits: u64,
+    /// Buffers created on the GPU, for tensors and for copies to and from the host.
+    pub buffers: u64,
     /// Bytes that tensors hold.
     pub bytes_in_use: u64,
     /// Bytes kept for reuse.

@@ -251,12 +251,20 @@ impl View {
         let batches = shape[..rank - 2].iter().product();
         // Kernels take up to three batch dimensions.
         let [a, b] = [self, other].map(|view| match rank {
-            ..=5 => Ok(view.clone()),
+            ..=5 => Ok(view.unwidened().unwrap_or_else(|| view.clone())),
             _ => view.reshaped(&[batches, view.layout.shape[rank - 2], view.layout.shape[rank - 1]]),
         });
         let (a, b) = (a?, b?);
-        let matmul = Matmul { dtype: a.dtype(), a: a.layout, b: b.layout };
+        let matmul = Matmul { dtype: self.dtype(), stored: [a.dtype(), b.dtype()], a: a.layout, b: b.layout };
         Self::multiplied(Product::Matmul(matmul), &[&a.value, &b.value], &shape)
+    }
+
+    /// The halves that these float32 elements are still to be made from, which a GPU multiplies as they are.
+    fn unwidened(&self) -> Option<Self> {
+        let Recipe::Apply(Apply { op: Op::Cast, operands, .. }) = &*self.value.recipe()? else { return None };
+        let halves = &operands[0];
+        let suits = self.device().is_gpu() && halves.dtype().is_half() && self.dtype() == DType::Float32;
+        Some(halves.with_layout(halves.layout.compose(&self.layout).filter(|_| suits)?))
     }
 
     /// A product that is not empty. It waits, so that the elementwise work after it can become its epilogue.

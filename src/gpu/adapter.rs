@@ -6,6 +6,8 @@ use parking_lot::Mutex;
 
 use super::Gpu;
 use super::queue::Queue;
+#[cfg(not(target_family = "wasm"))]
+use super::routines::product::cooperative;
 use super::watch::Watch;
 use crate::error::{Result, ensure, error};
 use crate::memory::{Pool, Usage};
@@ -19,6 +21,8 @@ const OPTIONAL_FEATURES: [(wgpu::Features, &str); 2] = [
 
 /// A weak GPU does this many multiply-adds in under a second. Systems reset one that is busy for two.
 const WORK_LIMIT: u64 = 1 << 34;
+/// The same for a graphics card, which only has enough workgroups of a deep product to run at once with this much.
+const CARD_WORK_LIMIT: u64 = 1 << 37;
 
 fn check_software(software: bool, options: GpuOptions) -> Result<()> {
     ensure!(options.allow_software || !software, Device, "gpu", "the only GPU adapter is a software one");
@@ -75,6 +79,14 @@ impl Gpu {
             required_limits: limits.clone(),
             ..Default::default()
         };
+        let features = optional.map(|&(_, name)| name);
+        #[cfg(not(target_family = "wasm"))]
+        let matrix_side = cooperative::side(&adapter).filter(|_| options.cooperative_matrices);
+        #[cfg(not(target_family = "wasm"))]
+        let (descriptor, features) = (
+            if matrix_side.is_some() { cooperative::request(descriptor) } else { descriptor },
+            features.chain(matrix_side.map(|_| "cooperative-matrix")),
+        );
         let opened = adapter.request_device(&descriptor).await;
         let (device, queue) =
             opened.map_err(|cause| error!(Device, "gpu", "the adapter gave no device: {cause}"))?;
@@ -97,11 +109,13 @@ impl Gpu {
             name: about.name,
             backend: about.backend.to_str(),
             software,
-            features: optional.map(|&(_, name)| name).collect(),
+            features: features.collect(),
             max_tensor_bytes: (crate::MAX_ELEMENTS as u64 * 16).min(isize::MAX as u64),
             max_buffer_bytes,
             max_kernel_buffers: (limits.max_storage_buffers_per_shader_stage as usize).min(16),
         };
+        let is_card = about.device_type == wgpu::DeviceType::DiscreteGpu;
+        let work_limit = (128 * max_buffer_bytes).min(if is_card { CARD_WORK_LIMIT } else { WORK_LIMIT });
         Ok(Arc::new(Self {
             info,
             options,
@@ -109,9 +123,12 @@ impl Gpu {
             device,
             pool: Mutex::new(Pool::new()),
             staging: Arc::new(Mutex::new(Pool::new())),
+            blocks: 0.into(),
             usage: Usage::new(),
             memory_limit: u64::MAX.into(),
-            work_limit: (128 * max_buffer_bytes).min(WORK_LIMIT) / if software { 16 } else { 1 },
+            work_limit: work_limit / if software { 16 } else { 1 },
+            #[cfg(not(target_family = "wasm"))]
+            matrix_side,
             watch,
         }))
     }

@@ -1,7 +1,7 @@
 //! Pooled storage. A value too large for one binding is kept in several pages.
 
 use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 use parking_lot::Mutex;
 use wgpu::BufferUsages;
@@ -166,10 +166,13 @@ impl Gpu {
     }
 
     pub(super) fn new_block(&self, size: usize, usage: BufferUsages) -> Option<Block> {
-        static IDS: AtomicU64 = AtomicU64::new(0);
         let scope = self.device.push_error_scope(wgpu::ErrorFilter::OutOfMemory);
         let raw = create(&self.device, size, usage);
-        Some(Block { raw, question: self.watch.allocation(scope, size)?, id: IDS.fetch_add(1, Relaxed) })
+        Some(Block {
+            raw,
+            question: self.watch.allocation(scope, size)?,
+            id: self.blocks.fetch_add(1, Relaxed),
+        })
     }
 
     /// Allocates, and if the device has no room for the `bytes`, tries again with the caches empty.

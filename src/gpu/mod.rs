@@ -2,6 +2,7 @@
 
 mod adapter;
 mod buffer;
+mod cache;
 mod custom;
 mod doubt;
 mod launch;
@@ -16,7 +17,7 @@ mod watch;
 mod wgsl;
 
 use std::sync::Arc;
-use std::sync::atomic::AtomicU64;
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use parking_lot::Mutex;
 
@@ -40,11 +41,16 @@ pub(crate) struct Gpu {
     queue: Mutex<queue::Queue>,
     pool: Mutex<Pool<buffer::Block>>,
     staging: Arc<Mutex<Pool<buffer::Block>>>,
+    /// How many blocks have been created, which numbers the next.
+    blocks: AtomicU64,
     pub usage: Usage,
     /// The most bytes that tensors and the pool may hold.
     memory_limit: AtomicU64,
     /// The most work in one dispatch, and about the most in one batch, in float32 multiply-adds.
     work_limit: u64,
+    /// The side of its cooperative matrices of float16, if they are in use.
+    #[cfg(not(target_family = "wasm"))]
+    matrix_side: Option<usize>,
     watch: Arc<watch::Watch>,
 }
 
@@ -55,6 +61,7 @@ impl Gpu {
             kernels,
             compiles,
             submits,
+            buffers: self.blocks.load(Relaxed),
             bytes_cached: self.pool.lock().bytes() as u64,
             ..self.usage.stats()
         }

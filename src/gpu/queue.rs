@@ -7,8 +7,8 @@ use std::sync::atomic::Ordering::Relaxed;
 use wgpu::BufferUsages;
 
 use super::buffer::{Block, Page, create};
+use super::cache::Caches;
 use super::doubt::ANSWERS_LATE;
-use super::launch::Caches;
 use super::profile::{Timer, Timings};
 use super::risk::Risk;
 use super::watch::LOST;

@@ -129,7 +129,12 @@ impl IntoJs for Stats {
     }
 
     fn into_js(self) -> JsValue {
-        let totals = [("kernels", self.kernels), ("compiles", self.compiles), ("submits", self.submits)];
+        let totals = [
+            ("kernels", self.kernels),
+            ("compiles", self.compiles),
+            ("submits", self.submits),
+            ("buffers", self.buffers),
+        ];
         let levels = [
             ("bytesInUse", self.bytes_in_use),
             ("bytesCached", self.bytes_cached),

@@ -81,8 +81,13 @@ pub(crate) struct Expression {
 impl Expression {
     /// Reads the first `len` elements of input 0.
     pub fn plain(dtype: DType, len: usize) -> Self {
-        let mut builder = Builder::new(&[len]);
-        let element = builder.load(0, &Layout::contiguous(&[len]), dtype);
+        Self::view(dtype, &Layout::contiguous(&[len]))
+    }
+
+    /// Reads input 0 through `layout`.
+    pub fn view(dtype: DType, layout: &Layout) -> Self {
+        let mut builder = Builder::new(&layout.shape);
+        let element = builder.load(0, layout, dtype);
         builder.finish(&[element])
     }
 

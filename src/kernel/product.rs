@@ -37,6 +37,8 @@ impl Product {
 pub(crate) struct Matmul {
     pub a: Layout,
     pub b: Layout,
+    /// How `a` and `b` are stored: as `dtype`, or on the GPU as halves that widen to it.
+    pub stored: [DType; 2],
     pub dtype: DType,
 }
 

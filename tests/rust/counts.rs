@@ -1,35 +1,10 @@
 //! How much work reaches a GPU, by its counters and its profile.
 
-use tenrec::nn::functional::{ClassLoss, cross_entropy, linear};
-use tenrec::optim::{Adam, AdamOptions, Optimizer};
-use tenrec::{Device, DeviceInfo, Generator, Result, Tensor};
+use tenrec::nn::functional::{self as F, ClassLoss, Conv, cross_entropy, linear};
+use tenrec::optim::{Adam, AdamOptions, AdamW, Optimizer, RmsProp, RmsPropOptions, Sgd, SgdOptions};
+use tenrec::{DType, Device, DeviceInfo, Generator, Result, Tensor};
 
-use crate::support::{assert_close, assert_exact, floats, integers, own_gpus};
-
-#[derive(Debug)]
-struct Cost {
-    kernels: u64,
-    compiles: u64,
-    submits: u64,
-}
-
-fn cost<T>(gpu: &Device, work: impl FnOnce() -> Result<T>) -> Result<Cost> {
-    let before = gpu.stats();
-    work()?;
-    let after = gpu.stats();
-    Ok(Cost {
-        kernels: after.kernels - before.kernels,
-        compiles: after.compiles - before.compiles,
-        submits: after.submits - before.submits,
-    })
-}
-
-/// The kernels that `work` runs, by name.
-fn kernel_names(device: &Device, work: impl FnOnce() -> Result<()>) -> Result<Vec<&'static str>> {
-    device.start_profile();
-    work()?;
-    Ok(device.stop_profile()?.iter().map(|kernel| kernel.name).collect())
-}
+use crate::support::{assert_close, assert_exact, cost, floats, integers, kernel_names, own_gpus, warm_cost};
 
 /// Checks tanh-GELU, written as nine operations, on `len` copies of 0.5.
 fn gelu(gpu: &Device, len: usize, cubic: f64) -> Result<()> {
@@ -52,7 +27,7 @@ fn gelu_is_one_kernel_for_any_size_and_scalars() -> Result<()> {
 }
 
 #[test]
-fn a_training_step_is_few_kernels_and_compiles_nothing_once_warm() -> Result<()> {
+fn a_training_step_is_few_kernels_and_makes_nothing_once_warm() -> Result<()> {
     for gpu in &own_gpus() {
         let rng = Generator::new(12);
         let random = |shape: &[usize]| (rng.randn(shape, ())? * 0.05)?.to_device(gpu);
@@ -81,6 +56,7 @@ fn a_training_step_is_few_kernels_and_compiles_nothing_once_warm() -> Result<()>
                 step == 0 || (spent.kernels <= 30 && spent.submits <= 2 && spent.compiles == 0),
                 "{spent:?}"
             );
+            assert!(step < 2 || spent.buffers == 0, "{spent:?}");
         }
         assert!(losses.is_sorted_by(|earlier, later| later < earlier), "{losses:?}");
         assert!(levels[1..].iter().all(|&level| level == levels[1]), "{levels:?}");
@@ -88,14 +64,94 @@ fn a_training_step_is_few_kernels_and_compiles_nothing_once_warm() -> Result<()>
     Ok(())
 }
 
+/// Ones that are already computed.
+fn stored_ones(shape: &[usize], gpu: &Device) -> Result<Tensor> {
+    floats(&vec![1.0; shape.iter().product()], gpu).reshape(shape)
+}
+
 #[test]
-fn bias_and_relu_run_inside_the_matmul() -> Result<()> {
+fn a_bias_and_an_activation_run_inside_the_product() -> Result<()> {
     for gpu in &own_gpus() {
-        let (x, bias) = (floats(&[1.0; 1024], gpu).reshape([32, 32])?, floats(&[-40.0, 1.0].repeat(16), gpu));
-        let y = (x.matmul(&x)? + &bias)?.relu()?;
-        assert_eq!(kernel_names(gpu, || y.ready())?, ["matmul"]);
-        assert_exact(&y, &[0, 33].repeat(512));
+        let (matrix, bias) = (stored_ones(&[36, 36], gpu)?, floats(&[-40.0, 1.0].repeat(18), gpu));
+        let (image, filters) = (stored_ones(&[1, 4, 6, 6], gpu)?, stored_ones(&[36, 4, 3, 3], gpu)?);
+        let dense = || linear(&matrix, &matrix, Some(&bias));
+        let layers: [(_, &dyn Fn() -> Result<Tensor>, _); 3] = [
+            ("matmul", &|| (matrix.matmul(&matrix)? + &bias)?.relu(), [0.0, 37.0].repeat(648)),
+            ("matmul", &|| dense()?.tanh(), [(-4f64).tanh(), 1.0].repeat(648)),
+            (
+                "convolution",
+                &|| F::conv2d(&image, &filters, Some(&bias), Conv::default())?.relu(),
+                [[0.0; 16], [37.0; 16]].concat().repeat(18),
+            ),
+        ];
+        for (name, layer, expected) in layers {
+            assert_eq!(warm_cost(gpu, || layer()?.ready())?.kernels, 1);
+            assert_eq!(kernel_names(gpu, || layer()?.ready())?, [name]);
+            assert_close(&layer()?, &expected, 1e-6);
+        }
     }
+    Ok(())
+}
+
+#[test]
+fn halves_are_multiplied_without_a_float32_copy() -> Result<()> {
+    for (gpu, dtype) in own_gpus().iter().zip([DType::Float16, DType::BFloat16]) {
+        let weight = stored_ones(&[48, 64], gpu)?.to(dtype)?;
+        weight.ready()?;
+        let y = || linear(&weight.narrow(0, 1, 2)?, &weight, Some(&weight.select(1, 0)?));
+        assert_eq!(kernel_names(gpu, || y()?.ready())?, ["matmul"]);
+        assert_exact(&y()?, &[65; 96]);
+    }
+    Ok(())
+}
+
+#[test]
+fn an_optimiser_step_is_one_kernel_a_parameter() -> Result<()> {
+    let makers: [fn(Vec<Tensor>) -> Result<Box<dyn Optimizer>>; 6] = [
+        |params| Ok(Box::new(Sgd::new(params, SgdOptions::default())?)),
+        |params| {
+            let options =
+                SgdOptions { momentum: 0.9, nesterov: true, weight_decay: 0.1, ..Default::default() };
+            Ok(Box::new(Sgd::new(params, options)?))
+        },
+        |params| Ok(Box::new(Adam::new(params, AdamOptions::default())?)),
+        |params| Ok(Box::new(AdamW::new(params, Default::default())?)),
+        |params| Ok(Box::new(RmsProp::new(params, RmsPropOptions::default())?)),
+        |params| Ok(Box::new(RmsProp::new(params, RmsPropOptions { momentum: 0.9, ..Default::default() })?)),
+    ];
+    for gpu in &own_gpus() {
+        for (index, make) in makers.iter().enumerate() {
+            let params =
+                [&[40, 30][..], &[40], &[3]].map(|shape| stored_ones(shape, gpu)?.requires_grad_(true));
+            let params = params.into_iter().collect::<Result<Vec<_>>>()?;
+            for param in &params {
+                param.square()?.sum(..)?.backward()?;
+                param.grad().expect("it is tracked").ready()?;
+            }
+            let mut optimizer = make(params.clone())?;
+            let warm =
+                warm_cost(gpu, || optimizer.step().and_then(|()| params.iter().try_for_each(Tensor::ready)))?;
+            assert_eq!(warm.kernels, 3, "optimiser {index}");
+            assert!(params[2].max()?.item::<f32>()? < 1.0, "optimiser {index}");
+        }
+    }
+    Ok(())
+}
+
+#[test]
+fn past_1024_pipelines_the_least_recently_used_is_dropped() -> Result<()> {
+    let Some(gpu) = own_gpus().pop() else { return Ok(()) };
+    let x = integers(&[0], &gpu).to(DType::Int32)?;
+    x.ready()?;
+    // Each bit of the number chooses one step of a program of its own.
+    let compiles = |number: i32| {
+        let y = (0..11).try_fold(x.clone(), |y, bit| if number >> bit & 1 == 1 { y + 1 } else { y - 1 })?;
+        let spent = cost(&gpu, || y.ready())?;
+        assert_exact(&y, &[2 * number.count_ones() as i32 - 11]);
+        Ok(spent.compiles)
+    };
+    assert_eq!((0..1024).map(compiles).sum::<Result<u64>>()?, 1024);
+    assert_eq!([0, 1024, 0, 2, 1].map(compiles), [0, 1, 0, 0, 1].map(Ok));
     Ok(())
 }
 

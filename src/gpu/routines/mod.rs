@@ -31,8 +31,8 @@ impl Gpu {
             Routine::Product(product) => product.operands(),
             Routine::Attention(_) => 4,
             Routine::Put { .. } => 3,
-            Routine::Linalg(task) => linalg::reserved_bindings(task),
-            Routine::Fft(task) => fft::reserved_bindings(task),
+            Routine::Linalg(_) => 0,
+            Routine::Fft(_) => 1,
         }
     }
 
@@ -83,7 +83,7 @@ pub(super) fn run(
             index::put(gpu, job, [run, last, 0], fold, distinct, operands[0], outputs[0])
         }
         Routine::Linalg(ref task) => linalg::run(gpu, job, task, operands, outputs),
-        Routine::Fft(ref task) => fft::run(gpu, job, task, operands, outputs),
+        Routine::Fft(ref task) => fft::run(gpu, job, task, outputs[0]),
     }
 }
 

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::cut::Need;
-use super::{Piece, copy, layouts, map};
+use super::{Piece, copy, map};
 use crate::gpu::launch::Job;
 use crate::gpu::routines::{attention, product};
 use crate::gpu::{Buffer, Gpu};
@@ -117,27 +117,21 @@ pub(super) fn product(
         Product::Convolution(task) => convolution(gpu, task, operands, bare)?,
         Product::Quantized(task) => quantized(gpu, task, operands, bare)?,
     }
-    let all = [layouts(job), vec![Layout::contiguous(&job.expression.shape)]].concat();
-    let mut epilogue = Piece::of(gpu, job, &all);
-    let load = Source::Load { input: job.inputs.len() as u16, access: all.len() as u16 - 1 };
-    let steps = epilogue.expression.program.steps.iter_mut();
-    steps.filter(|step| step.source == Source::Product).for_each(|step| step.source = load);
-    epilogue.inputs.push(bare);
-    map(gpu, epilogue.job(), outputs)
+    map(gpu, Piece::epilogue(gpu, job, bare).job(), outputs)
 }
 
 /// The dimensions are the batch, then m, k and n.
 fn matmul(gpu: &Arc<Gpu>, task: &Matmul, operands: &[&Buffer], output: &Buffer) -> Result<()> {
-    let (Matmul { a, b, dtype }, [_, m, k, n], rank) = (task, task.sizes(), task.a.rank());
+    let (Matmul { a, b, stored, dtype }, [_, m, k, n], rank) = (task, task.sizes(), task.a.rank());
     let result = Layout::contiguous(&[task.batch_shape(), &[m, n]].concat());
     let operands = [
-        Array::new(operands[0], *dtype, a.offset, &repeated(a, rank, n)),
-        Array::new(operands[1], *dtype, b.offset, &repeated(b, rank - 2, m)),
+        Array::new(operands[0], stored[0], a.offset, &repeated(a, rank, n)),
+        Array::new(operands[1], stored[1], b.offset, &repeated(b, rank - 2, m)),
     ];
     let output = Array::new(output, *dtype, 0, &repeated(&result, rank - 1, k));
     each(gpu, rank + 1, &operands, output, &|operands, layouts, result| {
         let (a, b) = (layouts[0].clone().remove(rank), layouts[1].clone().remove(rank - 2));
-        product::bare(gpu, &Product::Matmul(Matmul { a, b, dtype: *dtype }), operands, result)
+        product::bare(gpu, &Product::Matmul(Matmul { a, b, ..*task }), operands, result)
     })
 }
 

@@ -92,7 +92,7 @@ fn with_needs(job: Job, layouts: Vec<Layout>) -> Vec<(Layout, Need)> {
 }
 
 /// A job that owns its expression.
-struct Piece<'a> {
+pub(super) struct Piece<'a> {
     expression: Expression,
     inputs: Vec<&'a Buffer>,
 }
@@ -119,7 +119,18 @@ impl<'a> Piece<'a> {
         piece
     }
 
-    fn job(&self) -> Job<'_> {
+    /// The same program, with its product read from `bare`.
+    pub fn epilogue(gpu: &Gpu, job: Job<'a>, bare: &'a Buffer) -> Self {
+        let all = [layouts(job), vec![Layout::contiguous(&job.expression.shape)]].concat();
+        let mut epilogue = Self::of(gpu, job, &all);
+        let load = Source::Load { input: job.inputs.len() as u16, access: all.len() as u16 - 1 };
+        let steps = epilogue.expression.program.steps.iter_mut();
+        steps.filter(|step| step.source == Source::Product).for_each(|step| step.source = load);
+        epilogue.inputs.push(bare);
+        epilogue
+    }
+
+    pub fn job(&self) -> Job<'_> {
         Job { expression: &self.expression, inputs: &self.inputs }
     }
 }

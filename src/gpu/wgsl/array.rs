@@ -1,15 +1,20 @@
 //! Declares storage buffers, and the functions that read and write their elements.
 
 use super::emit;
-use super::primitive::{narrow, type_of};
+use super::primitive::{cast, narrow, type_of};
 use crate::DType;
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub(in crate::gpu) enum Mode {
-    /// `name(i)`, and for float32 `name_quad(i)`, which gives four elements.
+    /// `name(i)`.
     Read,
-    /// Like `Read`, for float32 whose quads all start on a multiple of four, and so load in one go.
-    ReadQuads,
+    /// Like `Read`, but halves come as float32, and but for float64 `name_quad(i)` gives four elements.
+    Operand,
+    /// Like `Operand`, where every quad starts on a multiple of four, and so loads in one go.
+    Quads,
+    /// Only `name_words`, as an array of `f16` to load cooperative matrices of this side from. It is a shader's first.
+    #[cfg(not(target_family = "wasm"))]
+    Matrices(usize),
     /// `name(i)` and `set_name(i, value)`. Packed elements use atomics, since neighbours share a word.
     Write,
     /// Like `Write`, but packed elements go through `store_words` alone, four at a time.
@@ -40,20 +45,35 @@ impl Array {
     }
 
     pub fn declare(&self, binding: usize, code: &mut String) {
-        let (name, element, bits) = (self.name(), type_of(self.dtype), 8 * self.dtype.size());
+        let (name, stored, bits) = (self.name(), type_of(self.dtype), 8 * self.dtype.size());
         let atomic = bits < 32 && self.mode == Mode::Write;
+        let widens = bits < 32 && matches!(self.mode, Mode::Operand | Mode::Quads);
+        let element = if widens { "f32" } else { stored };
         let word = match self.mode {
-            Mode::ReadQuads => "vec4f",
+            Mode::Quads if widens => "vec2u",
+            Mode::Quads => "vec4f",
+            #[cfg(not(target_family = "wasm"))]
+            Mode::Matrices(_) => "f16",
             _ if atomic => "atomic<u32>",
-            _ => element,
+            _ => stored,
         };
         let access = if self.mode.writes() { "read_write" } else { "read" };
         emit!(code, "@group(0) @binding({binding}) var<storage, {access}> {name}_words: array<{word}>;");
+        if word == "f16" {
+            return;
+        }
 
-        let (load, store);
-        if self.mode == Mode::ReadQuads {
-            (load, store) = (format!("{name}_words[i / 4u][i % 4u]"), String::new());
-            emit!(code, "fn {name}_quad(i: u32) -> vec4f {{ return {name}_words[i / 4u]; }}");
+        let widened = |bits: &str| if widens { cast(bits, self.dtype, DType::Float32) } else { bits.into() };
+        let (mut store, mut quad) = (String::new(), String::new());
+        let load;
+        if self.mode == Mode::Quads {
+            load = format!("{name}_quad(i)[i % 4u]");
+            quad = format!("{name}_words[i / 4u]");
+            if widens {
+                let halves = ["w.x", "(w.x >> 16u)", "w.y", "(w.y >> 16u)"].map(widened);
+                emit!(code, "fn {name}_wide(w: vec2u) -> vec4f {{ return vec4f({}); }}", halves.join(", "));
+                quad = format!("{name}_wide({quad})");
+            }
         } else if bits >= 32 {
             (load, store) = (format!("{name}_words[i]"), format!("{name}_words[i] = v;"));
         } else {
@@ -61,13 +81,15 @@ impl Array {
                 (format!("{name}_words[i / {}u]", 32 / bits), format!("(i % {}u * {bits}u)", 32 / bits));
             let loaded = if atomic { format!("atomicLoad(&{word})") } else { word.clone() };
             let mask = (1 << bits) - 1;
-            load = narrow(&format!("({loaded} >> {shift})"), self.dtype);
+            load = widened(&narrow(&format!("({loaded} >> {shift})"), self.dtype));
             // Flipping the bits that differ leaves the neighbours alone.
             store = format!("atomicXor(&{word}, (({name}(i) ^ v) & {mask}u) << {shift});");
         }
         emit!(code, "fn {name}(i: u32) -> {element} {{ return {load}; }}");
-        if self.mode == Mode::Read && self.dtype == DType::Float32 {
-            let quad = format!("vec4f({name}(i), {name}(i + 1u), {name}(i + 2u), {name}(i + 3u))");
+        if self.mode == Mode::Operand && bits <= 32 {
+            quad = format!("vec4f({name}(i), {name}(i + 1u), {name}(i + 2u), {name}(i + 3u))");
+        }
+        if !quad.is_empty() {
             emit!(code, "fn {name}_quad(i: u32) -> vec4f {{ return {quad}; }}");
         }
         if self.mode.writes() && !self.by_words() {

@@ -136,6 +136,10 @@ impl<'a> Shader<'a> {
         let double = self.real == Some(DType::Float64)
             || self.steps().iter().any(|step| step.dtype.to_real() == DType::Float64);
         let mut code = String::from(if double && native_double { "enable wgpu_f64;\n" } else { "" });
+        #[cfg(not(target_family = "wasm"))]
+        if let Some(Mode::Matrices(side)) = self.arrays.first().map(|array| array.mode) {
+            code.push_str(&source!("product/cooperative/opening").replace("NxN", &format!("{side}x{side}")));
+        }
         for (name, constant) in &self.constants {
             match *constant {
                 Constant::Flag(flag) => emit!(code, "const {name} = {flag};"),

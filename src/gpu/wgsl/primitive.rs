@@ -170,7 +170,7 @@ fn integer(op: Op, a: &str, b: &str, dtype: DType) -> String {
     }
 }
 
-fn cast(a: &str, from: DType, to: DType) -> String {
+pub(super) fn cast(a: &str, from: DType, to: DType) -> String {
     use DType::*;
     let short = |dtype: DType| format!("{}{}", &dtype.name()[..1], 8 * dtype.size());
     match (from, to) {

@@ -1,10 +1,10 @@
 // The example models against PyTorch's outputs. Each body takes the address of the model's weights.
 
-import { init, io, nn, tensor } from 'tenrec';
+import { init, io, nn, scope, tensor } from 'tenrec';
 import { Gpt2 } from '../../../examples/models/gpt2.js';
 import { MiniLM } from '../../../examples/models/minilm.js';
 import { preprocess, ResNet18, SIDE } from '../../../examples/models/resnet.js';
-import { cost, ok, range, same } from './support.js';
+import { cost, ok, range, same, warmCost } from './support.js';
 
 const TOLERANCE = 1e-3;
 
@@ -28,10 +28,11 @@ const models = {
     const figures = {
       hidden: await error(model.forward(ids, mask).get(0), hidden),
       embeddings: await error(model.embed(sentences), embeddings),
-      warm: await cost(() => model.forward(ids, mask).ready()),
+      warm: await warmCost(() => scope(() => model.forward(ids, mask).ready())),
       int8Cosine: await nn.quantize(model).embed(sentences).mul(embeddings).sum(1).min().item(),
     };
-    ok(figures.int8Cosine >= 0.99 && figures.warm.compiles === 0, JSON.stringify(figures));
+    const few = figures.warm.kernels <= 70 && figures.warm.submits <= 2;
+    ok(figures.int8Cosine >= 0.99 && (few || ids.device === 'cpu'), JSON.stringify(figures));
     return figures;
   },
 

@@ -88,8 +88,17 @@ export async function cost(body) {
   await body();
   const after = stats();
   return Object.fromEntries(
-    ['kernels', 'compiles', 'submits'].map((name) => [name, after[name] - before[name]]),
+    ['kernels', 'compiles', 'submits', 'buffers'].map((name) => [name, after[name] - before[name]]),
   );
+}
+
+/** The cost of the third run of `body`, which must compile nothing and create no buffer. */
+export async function warmCost(body) {
+  await body();
+  await body();
+  const warm = await cost(body);
+  ok(warm.compiles === 0 && warm.buffers === 0, JSON.stringify(warm));
+  return warm;
 }
 
 /** Runs `body` with `console.log` diverted, and gives the lines. */

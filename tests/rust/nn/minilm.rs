@@ -12,14 +12,13 @@ use std::error::Error;
 use tenrec::nn::Module;
 use tenrec::{Device, io};
 
-use crate::support::{assert_close, assert_exact, own_gpus, values};
+use crate::support::{assert_close, assert_exact, cost, own_gpus, values};
 
 #[test]
 fn minilm_gives_pytorchs_embeddings() -> Result<(), Box<dyn Error>> {
-    let path =
-        std::path::Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/fixtures/networks/models.safetensors");
+    let path = "tests/fixtures/networks/models.safetensors";
     for device in [Device::cpu()].into_iter().chain(own_gpus().pop()) {
-        let expected = io::load_safetensors(&path, &device)?;
+        let expected = io::load_safetensors(path, &device)?;
         let [ids, mask, hidden, embeddings] =
             ["ids", "mask", "hidden", "embeddings"].map(|name| &expected[&format!("minilm.{name}")]);
         let tokens = tokenizer::Tokenizer::load(&hub::fetch("tokenizer.json")?)?
@@ -28,15 +27,14 @@ fn minilm_gives_pytorchs_embeddings() -> Result<(), Box<dyn Error>> {
 
         let mut model = model::MiniLm::load(&hub::fetch("model.safetensors")?, &device)?;
         assert_close(&model.embed(ids, mask)?, &values(embeddings)?, 1e-5);
-        let before = device.stats();
-        let vectors = model.forward(ids, mask)?;
-        let kernels = device.stats().kernels - before.kernels;
-        assert_close(&vectors.select(0, 0)?, &values(hidden)?, 1e-4);
-        assert!(!device.is_gpu() || kernels <= 70, "{kernels} kernels");
+        assert_close(&model.forward(ids, mask)?.select(0, 0)?, &values(hidden)?, 1e-4);
+        let warm = cost(&device, || model.forward(ids, mask)?.ready())?;
+        let few = warm.kernels <= 70 && warm.submits <= 2 && warm.compiles == 0 && warm.buffers == 0;
+        assert!(few || !device.is_gpu(), "{warm:?}");
 
         model.quantize(8)?;
         let cosine = (model.embed(ids, mask)? * embeddings)?.sum(1)?.min()?.item::<f32>()?;
-        println!("on the {device}: {kernels} kernels, and a cosine of {cosine} with int8 weights");
+        println!("on the {device}: {warm:?}, and a cosine of {cosine} with int8 weights");
         assert!(cosine >= 0.99);
     }
     Ok(())

@@ -1,9 +1,10 @@
 //! Matrix products of small whole numbers, which are exact in any order of summation.
 
 use fastrand::Rng;
-use tenrec::{DType, Result, Scalar};
+use tenrec::{DType, DeviceInfo, Result, Scalar};
+use wgpu::naga;
 
-use crate::support::{Sample, assert_exact, lanes};
+use crate::support::{Sample, assert_exact, lanes, own_gpus, tensor};
 
 /// How an operand lies in memory: the steps of `[batch, row, column]` from the innermost, and an offset.
 type Arrangement = ([(usize, isize); 3], usize);
@@ -78,6 +79,48 @@ fn other_dtypes() -> Result<()> {
         &[[2, 31, 17, 33], [1, 1, 5000, 37], [1, 37, 50, 1], [1, 150, 600, 131]],
         EVERY_PAIR,
     )?;
-    check(DType::Float16, &[[2, 31, 17, 33]], &EVERY_PAIR[..1])?;
     check(DType::Int32, &[[2, 31, 170, 33]], &EVERY_PAIR[..1])
+}
+
+#[test]
+fn halves() -> Result<()> {
+    check(DType::Float16, &[[2, 31, 17, 33], [1, 12, 36, 68], [1, 2, 132, 20]], EVERY_PAIR)?;
+    check(DType::BFloat16, &[[2, 31, 9, 33], [1, 12, 8, 68]], &EVERY_PAIR[..2])
+}
+
+/// Hardware has matrices of 16 × 16, which a software adapter cannot run.
+fn validate_for_a_side_of_16(code: &str) {
+    let code = code.replace("mat8x8", "mat16x16").replace("SIDE = 8u", "SIDE = 16u");
+    assert!(code.contains("SIDE = 16u"));
+    let module = naga::front::wgsl::parse_str(&code).expect("it parses");
+    let mut validator = naga::valid::Validator::new(Default::default(), naga::valid::Capabilities::all());
+    validator.validate(&module).expect("it is valid");
+}
+
+#[test]
+fn halves_on_cooperative_matrices() -> Result<()> {
+    // A first pair goes to the GPU that may have them.
+    check(DType::Float16, &[[3, 131, 163, 263], [2, 256, 128, 256]], &[[ROWS, ROWS]])?;
+    check(DType::Float16, &[[2, 177, 277, 173]], &[[COLUMNS, SCATTERED]])?;
+
+    let Some(gpu) = own_gpus().into_iter().next() else { return Ok(()) };
+    // The greatest half, whose sums need float32 on the way, and the least, which is subnormal.
+    let (signs, least) = ([[1.0; 120], [-1.0; 120]].concat(), 0.5f64.powi(24));
+    let rows = [signs.iter().map(|sign| 65504.0 * sign).chain([2.0; 16]).collect(), vec![least; 256]];
+    let a = tensor(&rows.concat().repeat(128), [256, 256], DType::Float16, &gpu);
+    let b = tensor(&[1.0; 1 << 16], [256, 256], DType::Float16, &gpu);
+    let y = a.matmul(&b)?;
+    gpu.start_profile();
+    y.ready()?;
+    let kernels = gpu.stop_profile()?;
+    let shaders: Vec<_> = kernels.iter().filter(|kernel| kernel.name.contains("cooperative")).collect();
+    let offered =
+        matches!(gpu.info(), DeviceInfo::Gpu(info) if info.features.contains(&"cooperative-matrix"));
+    println!("cooperative matrices: {offered}");
+    assert_eq!(!shaders.is_empty(), offered);
+    shaders
+        .iter()
+        .for_each(|kernel| validate_for_a_side_of_16(kernel.wgsl.as_deref().expect("it is a GPU's")));
+    assert_exact(&y, &[[32.0; 256], [256.0 * least; 256]].concat().repeat(128));
+    Ok(())
 }

@@ -9,7 +9,8 @@ use tenrec::{DType, Device, DeviceInfo, GpuOptions, Result};
 /// Nothing else adds to their counters.
 pub fn own_gpus() -> Vec<Device> {
     let minimal = GpuOptions { default_limits: true, optional_features: false, ..GpuOptions::default() };
-    let opened: Result<_> = [GpuOptions::default(), minimal].into_iter().map(Device::open_gpu).collect();
+    let full = GpuOptions { cooperative_matrices: true, ..GpuOptions::default() };
+    let opened: Result<_> = [full, minimal].into_iter().map(Device::open_gpu).collect();
     opened.unwrap_or_else(|error| {
         let demanded = std::env::var("TENREC_DEVICE").is_ok_and(|device| device == "gpu");
         assert!(!demanded, "TENREC_DEVICE=gpu, but {error}");

@@ -19,10 +19,6 @@ const BLOCK: usize = 8;
 /// The invocations that keep a software adapter busy. More would only add barriers, which are slow there.
 const SOFTWARE_BUSY: usize = 512;
 
-pub(super) fn reserved_bindings(_: &Linalg) -> usize {
-    0
-}
-
 pub(super) fn run(
     gpu: &Arc<Gpu>,
     job: Job,

@@ -17,11 +17,6 @@ const COLUMNS: usize = 8;
 /// What the stages of a pass are worth for one invocation, in multiply-adds, with the worst of radices.
 const STAGES_WORK: u64 = 1 << 12;
 
-/// The table of roots.
-pub(super) fn reserved_bindings(_: &Fft) -> usize {
-    1
-}
-
 /// The radix of each pass: as few and as even as can be, and none past `most`.
 fn radices(factors: &[usize], most: usize) -> Vec<usize> {
     let spread = |count: usize| {
@@ -34,7 +29,7 @@ fn radices(factors: &[usize], most: usize) -> Vec<usize> {
     (1..).find_map(spread).expect("each factor fits a pass of its own")
 }
 
-pub(super) fn run(gpu: &Arc<Gpu>, job: Job, task: &Fft, _: &[&Buffer], outputs: &[&Buffer]) -> Result<()> {
+pub(super) fn run(gpu: &Arc<Gpu>, job: Job, task: &Fft, output: &Buffer) -> Result<()> {
     let (dtype, Fft { len, from, to, inverse, scale }) = (job.expression.dtype(), *task);
     let (real, block) = (dtype.to_real(), BLOCK_BYTES / dtype.size());
     let total = job.expression.len() / from.width(len) * len;
@@ -71,7 +66,7 @@ pub(super) fn run(gpu: &Arc<Gpu>, job: Job, task: &Fft, _: &[&Buffer], outputs: 
             .constant("BLOCK", block)
             .constant("LANES", lanes)
             .array("roots", &roots, dtype, Mode::Read)
-            .array("output", later.as_ref().unwrap_or(outputs[0]), real, Mode::Write)
+            .array("output", later.as_ref().unwrap_or(output), real, Mode::Write)
             .params([("len", len), ("radix", radix), ("done", done), ("inverse", inverse.into())])
             .params([("columns", columns), ("together", together)])
             .params([("reads", from.width(len)), ("from_half", (from == Form::Half).into())])

@@ -1,14 +1,19 @@
 //! Products: tiled or matrix-vector, with the depth split when the output alone is too little work. A convolution
 //! and a quantised product are the same kernels, with another way to read the right operand.
 
+#[cfg(not(target_family = "wasm"))]
+pub(in crate::gpu) mod cooperative;
+mod matrices;
+
 use std::sync::Arc;
 
+use self::matrices::Matrices;
 use super::{lanes_for, window};
 use crate::gpu::launch::{Job, Launch};
-use crate::gpu::wgsl::{INVOCATIONS, Mode, Template};
+use crate::gpu::wgsl::source::source;
+use crate::gpu::wgsl::{INVOCATIONS, Mode, Template, template};
 use crate::gpu::{Buffer, Gpu};
 use crate::kernel::{Builder, Expression, Product, Quantized};
-use crate::layout::Layout;
 use crate::{DType, Result};
 
 /// About the workgroups that keep a mid-sized GPU busy.
@@ -22,14 +27,8 @@ const MOST_DEPTH: usize = 1 << 15;
 /// The workgroup memory for a slice of one operand.
 const SLICE_BYTES: usize = 8 << 10;
 
-macro_rules! file {
-    ($name:literal) => {
-        crate::gpu::wgsl::source::source!($name)
-    };
-}
-
 /// The forms of a kernel share a name. Their constants and dtypes tell them apart in the cache.
-fn template(product: &Product, thin: bool) -> &'static Template {
+fn form(product: &Product, thin: bool) -> &'static Template {
     macro_rules! forms {
         ($name:literal, $($operand:literal),+) => {
             match (thin, product.dtype() == DType::Float64) {
@@ -40,102 +39,13 @@ fn template(product: &Product, thin: bool) -> &'static Template {
             }
         };
         (@ $name:literal, $($part:literal),+) => {
-            &Template { name: $name, files: &[file!("product/common"), $(file!($part)),+], functions: &[] }
+            &Template { name: $name, files: &[source!("product/common"), $(source!($part)),+], functions: &[] }
         };
     }
     match product {
         Product::Matmul(_) => forms!("matmul", "product/matrix"),
         Product::Convolution(_) => forms!("convolution", "window", "product/patches"),
         Product::Quantized(_) => forms!("quantized", "product/quantized"),
-    }
-}
-
-/// An operand as lines of length k.
-struct Lines<'a> {
-    buffer: &'a Buffer,
-    count: usize,
-    offset: usize,
-    /// Three batch strides, the stride between lines, and the stride along them.
-    strides: [isize; 5],
-}
-
-impl<'a> Lines<'a> {
-    fn new(buffer: &'a Buffer, layout: &Layout, by_column: bool) -> Self {
-        let mut strides = [0; 5];
-        for (slot, (size, stride)) in strides.iter_mut().rev().zip(layout.dims().rev()) {
-            *slot = if size > 1 { stride } else { 0 };
-        }
-        if by_column {
-            strides.swap(3, 4);
-        }
-        Self {
-            buffer,
-            count: layout.shape[layout.rank() - 2 + usize::from(by_column)],
-            offset: layout.offset,
-            strides,
-        }
-    }
-
-    fn bind(
-        &self,
-        launch: Launch<'a>,
-        name: &'static str,
-        dtype: DType,
-        fields: [&'static str; 6],
-    ) -> Launch<'a> {
-        let unit = [3, 4].into_iter().find(|&dim| self.strides[dim] == 1);
-        let aligned = dtype == DType::Float32
-            && unit.is_some()
-            && self.offset.is_multiple_of(4)
-            && (0..5).all(|dim| Some(dim) == unit || self.strides[dim] % 4 == 0);
-        let values = [self.offset].into_iter().chain(self.strides.map(|stride| stride as usize));
-        launch
-            .array(name, self.buffer, dtype, if aligned { Mode::ReadQuads } else { Mode::Read })
-            .params(fields.into_iter().zip(values))
-    }
-}
-
-/// Any product, as matrices.
-struct Matrices<'a> {
-    a: Lines<'a>,
-    b: Lines<'a>,
-    /// The layout of `a`, which has the batch dimensions and the depth.
-    layout: &'a Layout,
-    /// Whether the memory of `b` runs along the depth.
-    by_depth: bool,
-    /// The steps in the output for a matrix, a row and a column.
-    steps: [usize; 3],
-}
-
-impl<'a> Matrices<'a> {
-    fn of(product: &'a Product, operands: &[&'a Buffer]) -> Self {
-        match product {
-            Product::Matmul(task) => {
-                let [_, m, _, n] = task.sizes();
-                let (a, b) =
-                    (Lines::new(operands[0], &task.a, false), Lines::new(operands[1], &task.b, true));
-                let (a, b, steps) =
-                    if n <= THIN && n < m { (b, a, [m * n, 1, n]) } else { (a, b, [m * n, n, 1]) };
-                Self { by_depth: b.strides[4] == 1, a, b, layout: &task.a, steps }
-            }
-            Product::Convolution(task) => {
-                let ([image, group, filter], places) = (task.steps(), task.window.places());
-                let b = Lines::new(operands[1], &task.planes.permute(&[1, 0, 2]), false);
-                let (a, b) =
-                    (Lines::new(operands[0], &task.filters, false), Lines { count: b.count * places, ..b });
-                Self { a, b, layout: &task.filters, by_depth: task.of_filters, steps: [group, filter, image] }
-            }
-            Product::Quantized(Quantized { a: layout, n, .. }) => {
-                let b = Lines { buffer: operands[2], count: *n, offset: 0, strides: [0; 5] };
-                Self {
-                    a: Lines::new(operands[0], layout, false),
-                    b,
-                    layout,
-                    by_depth: false,
-                    steps: [0, *n, 1],
-                }
-            }
-        }
     }
 }
 
@@ -146,6 +56,10 @@ pub(in crate::gpu) fn run(
     operands: &[&Buffer],
     outputs: &[&Buffer],
 ) -> Result<()> {
+    #[cfg(not(target_family = "wasm"))]
+    if let Some(plan) = cooperative::Plan::of(gpu, product) {
+        return plan.run(gpu, job, operands, outputs);
+    }
     let (Matrices { a, b, layout, by_depth, steps }, dtype) =
         (Matrices::of(product, operands), product.dtype());
     let (batch_shape, k) = (&layout.shape[..layout.rank() - 2], layout.shape[layout.rank() - 1]);
@@ -169,7 +83,7 @@ pub(in crate::gpu) fn run(
     let parts = k.div_ceil(part_depth);
 
     let multiply = |job: Job, outputs: &[&Buffer]| {
-        let launch = Launch::new(template(product, thin)).real(dtype);
+        let launch = Launch::new(form(product, thin)).real(dtype);
         let launch = match thin {
             true => {
                 launch.params([("lanes", lanes)]).arithmetic(32 * part_depth.min(k).div_ceil(lanes) as u64)
@@ -188,18 +102,10 @@ pub(in crate::gpu) fn run(
                 .constant("BITS", task.bits)
                 .constant("GROUP", Quantized::GROUP),
         };
-        let launch = a.bind(
-            launch,
-            "a",
-            dtype,
-            ["a_offset", "a_batch0", "a_batch1", "a_batch2", "a_across", "a_along"],
-        );
-        let launch = b.bind(
-            launch,
-            "b",
-            dtype,
-            ["b_offset", "b_batch0", "b_batch1", "b_batch2", "b_across", "b_along"],
-        );
+        let launch =
+            a.bind(launch, "a", ["a_offset", "a_batch0", "a_batch1", "a_batch2", "a_across", "a_along"]);
+        let launch =
+            b.bind(launch, "b", ["b_offset", "b_batch0", "b_batch1", "b_batch2", "b_across", "b_along"]);
         launch
             .expression(job)
             .results(outputs, Mode::Write)
@@ -214,7 +120,7 @@ pub(in crate::gpu) fn run(
     }
     let partials = gpu.allocate(parts * len, dtype.size())?;
     multiply(Job { expression: &product_alone(dtype, parts * len), inputs: &[] }, &[&partials])?;
-    Launch::new(&Template { name: "product_sum", files: &[file!("product/sum")], functions: &[] })
+    Launch::new(template!("product/sum"))
         .real(dtype)
         .expression(job)
         .results(outputs, Mode::Write)
