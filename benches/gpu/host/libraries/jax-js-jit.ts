@@ -1,0 +1,8 @@
+import { jit, type numpy as np } from '@jax-js/jax';
+import type { Library } from '../library.js';
+import startEager from './jax-js.js';
+
+/** Each step is under `jit`. */
+export default function start(): Promise<Library<np.Array>> {
+  return startEager((compute) => jit(compute));
+}
