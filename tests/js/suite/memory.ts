@@ -1,19 +1,24 @@
 // These need a library that has done nothing yet, since `peakBytes` never falls.
 
-import { emptyCache, nn, ones, optim, randint, randn, scope, stats, tensor } from 'tenrec';
+import { emptyCache, nn, ones, optim, randint, scope, stats, tensor } from 'tenrec';
 import { cost, holds, ok, range, same } from './support.js';
 
 const MB = 2 ** 20;
 
-/** Trains with batches of changing size, and leaves every third graph without a backward pass. */
+/**
+ * Trains with batches of changing size, and leaves every third graph without a backward pass. The network is tiny, for
+ * a software GPU. Each batch is a view of a new tensor of 128 KB, which a graph that leaked would hold.
+ */
 async function train(steps: number, run: <T>(step: () => T) => T) {
-  const model = new nn.Sequential(new nn.Linear(64, 48), new nn.ReLU(), new nn.Linear(48, 5));
+  const model = new nn.Sequential(new nn.Linear(8, 6), new nn.ReLU(), new nn.Linear(6, 5));
+  const data = Float32Array.from({ length: 4096 * 8 }, (_, at) => Math.sin(at));
   const adam = new optim.Adam(model.parameters());
   const quarters = [];
   for (let step = 1; step <= steps; step++) {
     const [read] = run(() => {
       const batch = 1 + ((step * 37) % 97);
-      const loss = nn.functional.crossEntropy(model.forward(randn([batch, 64])), randint(5, [batch]));
+      const inputs = tensor(data, { shape: [4096, 8] }).narrow(0, 0, batch);
+      const loss = nn.functional.crossEntropy(model.forward(inputs), randint(5, [batch]));
       adam.zeroGrad();
       if (step % 3 > 0) adam.step(() => loss.backward());
       return [step % 10 === 0 ? loss.item() : 0];
@@ -41,7 +46,7 @@ export const longMemory = {
 
   async '20,000 training steps with no dispose level off'() {
     const peaks = await train(20_000, (step) => step());
-    ok(peaks[3] < 200 * MB, `the peaks were ${peaks}`);
+    ok(peaks[3] < 200 * MB, `of 2.6 GB made, the peaks were ${peaks}`);
     return { peaks };
   },
 };
