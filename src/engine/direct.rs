@@ -1,8 +1,9 @@
 //! The short way for a tiny operation on the CPU: one loop, with nothing recorded.
 
 use super::fault::Faults;
-use super::lane::{Buffer, CPU_PROFILE};
+use super::lane::Buffer;
 use super::pending::leading_order;
+use super::profile::CPU_PROFILE;
 use super::value::{Known, Value, View};
 use crate::cpu::{self, Direct};
 use crate::kernel::Op;

@@ -1,19 +1,12 @@
 //! Values on a GPU that code other than the library's reads or writes.
 
-use std::sync::Arc;
-
 use super::fault::Faults;
 use super::value::{Value, View};
-use crate::gpu::{Gpu, Program};
+use crate::error::TryVec;
+use crate::gpu::Program;
 use crate::kernel::Routine;
 use crate::layout::Layout;
 use crate::{DType, Device, Result};
-
-impl Device {
-    pub(crate) fn gpu_lane(&self, op: &'static str) -> Result<&Arc<Gpu>> {
-        self.lane().ok_or_else(|| crate::error::error!(Device, op, "it needs a GPU, and this is the CPU"))
-    }
-}
 
 impl View {
     /// What a user's shader makes of zeros of `shape`, given row-major copies of `inputs`. None of them is empty.
@@ -24,16 +17,12 @@ impl View {
         (dtype, shape): (DType, &[usize]),
         workgroups: [usize; 3],
     ) -> Result<Self> {
-        let inputs = inputs.iter().map(|input| Ok(input.packed(None)?.value)).collect::<Result<Vec<_>>>()?;
+        let inputs = inputs.iter().map(|input| Ok(input.packed(None)?.value)).try_vec()?;
         let zeros = Self::constant(device, dtype, shape, 0.into());
         let mut output = [device.allocate(zeros.value.len, dtype)?];
         zeros.feed(Routine::Map, &[], &mut output)?;
         let buffers = inputs.iter().map(Value::force).chain([Ok(&output[0])]).map(|buffer| Ok(buffer?.gpu()));
-        device.gpu_lane("custom_kernel")?.run_custom(
-            program,
-            &buffers.collect::<Result<Vec<_>>>()?,
-            workgroups,
-        )?;
+        device.gpu_lane("custom_kernel")?.run_custom(program, &buffers.try_vec()?, workgroups)?;
         let (faults, [output]) =
             (inputs.iter().fold(Faults::default(), |faults, input| faults.union(input)), output);
         Ok(Self {

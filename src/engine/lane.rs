@@ -1,12 +1,11 @@
 //! Hands buffers and kernels to whichever lane a device is.
 
 use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
-use parking_lot::Mutex;
 use smallvec::SmallVec;
 use web_time::Instant;
 
+use super::profile::CPU_PROFILE;
 use super::{Device, Value};
 use crate::kernel::{Kernel, Routine};
 use crate::{DType, KernelProfile, Result, cpu, gpu};
@@ -50,31 +49,6 @@ impl Buffer {
     accessors! {
         Cpu: cpu, cpu_mut -> cpu::Buffer;
         Gpu: gpu, gpu_mut -> gpu::Buffer;
-    }
-}
-
-/// The CPU lane's profile. The GPU lane keeps its own, since it alone sees its dispatches.
-pub(super) struct CpuProfile {
-    active: AtomicBool,
-    kernels: Mutex<Vec<KernelProfile>>,
-}
-
-pub(super) static CPU_PROFILE: CpuProfile =
-    CpuProfile { active: AtomicBool::new(false), kernels: Mutex::new(Vec::new()) };
-
-impl CpuProfile {
-    pub fn is_active(&self) -> bool {
-        self.active.load(Relaxed)
-    }
-
-    pub fn start(&self) {
-        self.kernels.lock().clear();
-        self.active.store(true, Relaxed);
-    }
-
-    pub fn stop(&self) -> Vec<KernelProfile> {
-        self.active.store(false, Relaxed);
-        std::mem::take(&mut self.kernels.lock())
     }
 }
 
@@ -137,7 +111,7 @@ impl Device {
         if let Some(start) = start {
             let buffers = inputs.into_iter().chain(operands).chain(outputs.iter().map(Buffer::cpu));
             let bytes = buffers.map(|buffer| buffer.elements::<u8>().len() as u64).sum();
-            CPU_PROFILE.kernels.lock().push(KernelProfile {
+            CPU_PROFILE.record(KernelProfile {
                 name: kernel.routine.name(),
                 bytes,
                 time: Some(start.elapsed()),

@@ -9,7 +9,7 @@ use wgpu::BufferUsages;
 use super::Gpu;
 use super::doubt::{ANSWERS_LATE, Doubts, Standing};
 use super::watch::LOST;
-use crate::error::{Error, Result, ensure, error};
+use crate::error::{Error, Result, TryVec, ensure, error};
 use crate::memory::{Pool, size_class};
 
 /// An allocation on the device.
@@ -140,7 +140,7 @@ impl Gpu {
             page(len)
         } else {
             let pages = (0..len).step_by(most).map(|start| page(most.min(len - start)));
-            pages.collect::<Result<_>>().map(|pages| Buffer(Store::Pages(pages)))
+            pages.try_vec().map(|pages| Buffer(Store::Pages(pages)))
         };
         if buffer.is_err() || (limit < u64::MAX && self.pool.lock().bytes() as u64 > spare) {
             self.empty_cache();

@@ -57,7 +57,7 @@ impl Command {
 
 pub(super) struct Queue {
     pub raw: wgpu::Queue,
-    /// Holds the parameters of every dispatch in a batch.
+    /// Holds the parameters of every dispatch in a batch, and the grids that are conditional.
     pub ring: wgpu::Buffer,
     params: Vec<u32>,
     commands: Vec<Command>,
@@ -75,7 +75,8 @@ pub(super) struct Queue {
 
 impl Queue {
     pub fn new(device: &wgpu::Device, raw: wgpu::Queue) -> Self {
-        let usage = BufferUsages::UNIFORM | BufferUsages::INDIRECT | BufferUsages::COPY_DST;
+        let mut usage = BufferUsages::UNIFORM | BufferUsages::COPY_DST;
+        usage.set(BufferUsages::INDIRECT, ANSWERS_LATE);
         Self {
             raw,
             ring: create(device, RING_BYTES + PARAMS_BYTES, usage),

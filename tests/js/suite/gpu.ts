@@ -23,6 +23,13 @@ export async function reopen(options = {}) {
   await init({ device: 'gpu', ...options });
 }
 
+export async function reopenWithBuffersOf(bytes: number): Promise<void> {
+  const limits = Object.getPrototypeOf(gpuDevice().limits);
+  const real = Object.getOwnPropertyDescriptor(limits, 'maxStorageBufferBindingSize');
+  Object.defineProperty(limits, 'maxStorageBufferBindingSize', { ...real, get: () => bytes });
+  await reopen().finally(() => Object.defineProperty(limits, 'maxStorageBufferBindingSize', real));
+}
+
 /** Checks each kind of operation on a matrix of small whole numbers against the CPU, which must agree exactly. */
 async function agreesWithTheCpu(rows, columns) {
   const data = new Float32Array(rows * columns);
@@ -66,10 +73,7 @@ export const largeTensors = {
 
 export const failures = {
   async 'tensors that span buffers give the answers of the CPU'() {
-    const limits = Object.getPrototypeOf(gpuDevice().limits);
-    const real = Object.getOwnPropertyDescriptor(limits, 'maxStorageBufferBindingSize');
-    Object.defineProperty(limits, 'maxStorageBufferBindingSize', { ...real, get: () => 2304 });
-    await reopen().finally(() => Object.defineProperty(limits, 'maxStorageBufferBindingSize', real));
+    await reopenWithBuffersOf(2304);
     same(deviceInfo().limits.maxBufferBytes, 2304);
     await agreesWithTheCpu(41, 39);
     await near(linalg.det(ones([200, 2, 2]).tril()), Array(200).fill(1));

@@ -20,6 +20,7 @@ import {
   toGpuBuffer,
   zeros,
 } from 'tenrec';
+import { reopenWithBuffersOf } from './gpu.js';
 import { cost, holds, near, ok, range, rejects, same, seeded, throws } from './support.js';
 
 /** The elements of a buffer whose commands have batches to themselves. */
@@ -152,6 +153,22 @@ export const refusals = {
     emptyCache();
     x.set([1], tensor(new Float32Array(LARGE).fill(1)).sum()).set([2], 9);
     await holds(x.get(':3'), [7, LARGE, 9]);
+  },
+
+  async 'writes to a tensor that spans buffers are undone in all of them'() {
+    await reopenWithBuffersOf(1024);
+    const x = tensor(range(700));
+    await x.ready();
+    x.set(
+      ['1:'],
+      withoutRoom(() => tensor(range(699)))
+        .neg()
+        .clone(),
+    );
+    await undone(x.ready());
+    await holds(x, range(700));
+    await undone(withoutRoom(() => x.add_(1).ready()));
+    await holds(x.set([-1], 0), [...range(699), 0]);
   },
 
   async 'writes to the parts of complex numbers are undone too'() {
