@@ -107,7 +107,8 @@ fn halves_are_multiplied_without_a_float32_copy() -> Result<()> {
 
 #[test]
 fn an_optimiser_step_is_one_kernel_a_parameter() -> Result<()> {
-    let makers: [fn(Vec<Tensor>) -> Result<Box<dyn Optimizer>>; 6] = [
+    type Maker = fn(Vec<Tensor>) -> Result<Box<dyn Optimizer>>;
+    let makers: [Maker; 6] = [
         |params| Ok(Box::new(Sgd::new(params, SgdOptions::default())?)),
         |params| {
             let options =

@@ -1,6 +1,6 @@
 // The work that the GPU lane does, by its own counts. Each test returns its figures, for the report.
 
-import { nn, ones, optim, randint, randn, scope, tensor, zeros } from 'tenrec';
+import { nn, ones, optim, randint, randn, tensor, zeros } from 'tenrec';
 import { cost, near, ok, range, same, warmCost } from './support.js';
 
 const { conv2d, crossEntropy, linear } = nn.functional;
@@ -32,7 +32,7 @@ export const fusion = {
       [() => linear(matrix, matrix, bias).relu(), 1],
       [() => conv2d(image, filters, bias).relu(), 16],
     ]) {
-      same((await warmCost(() => scope(() => layer().ready()))).kernels, 1);
+      same((await warmCost(layer)).kernels, 1);
       const y = layer().flatten();
       await near(
         y,
@@ -54,10 +54,7 @@ export const fusion = {
         await parameter.grad.ready();
       }
       const optimizer = new Optimizer(parameters, options);
-      const warm = await warmCost(() => {
-        optimizer.step();
-        return Promise.all(parameters.map((parameter) => parameter.ready()));
-      });
+      const warm = await warmCost(() => void optimizer.step());
       same([Optimizer.name, warm.kernels], [Optimizer.name, 3]);
     }
   },
@@ -68,19 +65,18 @@ export const fusion = {
     const [hidden, output] = [layer(784, 256), layer(256, 10)];
     const [images, labels] = [randn([128, 784]), randint(10, [128])];
     const adam = new optim.Adam([...hidden, ...output]);
-    const step = () =>
-      scope(() => {
-        adam.lr *= 0.9;
-        adam.zeroGrad();
-        const loss = crossEntropy(linear(linear(images, ...hidden).relu(), ...output), labels);
-        loss.backward();
-        adam.step();
-        return loss.item();
-      });
-    const first = await step();
+    const step = () => {
+      adam.lr *= 0.9;
+      adam.zeroGrad();
+      const loss = crossEntropy(linear(linear(images, ...hidden).relu(), ...output), labels);
+      loss.backward();
+      adam.step();
+      return loss;
+    };
+    const first = await step().item();
     const warm = await warmCost(step);
     ok(warm.kernels <= 30 && warm.submits <= 2, JSON.stringify(warm));
-    ok((await step()) < first, 'the loss did not fall');
+    ok((await step().item()) < first, 'the loss did not fall');
     return warm;
   },
 };

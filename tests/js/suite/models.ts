@@ -1,6 +1,6 @@
 // The example models against PyTorch's outputs. Each body takes the address of the model's weights.
 
-import { init, io, nn, scope, tensor } from 'tenrec';
+import { init, io, nn, tensor } from 'tenrec';
 import { Gpt2 } from '../../../examples/models/gpt2.js';
 import { MiniLM } from '../../../examples/models/minilm.js';
 import { preprocess, ResNet18, SIDE } from '../../../examples/models/resnet.js';
@@ -28,7 +28,7 @@ const models = {
     const figures = {
       hidden: await error(model.forward(ids, mask).get(0), hidden),
       embeddings: await error(model.embed(sentences), embeddings),
-      warm: await warmCost(() => scope(() => model.forward(ids, mask).ready())),
+      warm: await warmCost(() => model.forward(ids, mask)),
       int8Cosine: await nn.quantize(model).embed(sentences).mul(embeddings).sum(1).min().item(),
     };
     const few = figures.warm.kernels <= 70 && figures.warm.submits <= 2;

@@ -1,6 +1,6 @@
 // Assertions and inputs that work in Node and in a browser alike.
 
-import { stats, TensorError, tensor } from 'tenrec';
+import { scope, stats, TensorError, tensor } from 'tenrec';
 
 const show = (value) =>
   JSON.stringify(value, (_, item) => {
@@ -92,8 +92,13 @@ export async function cost(body) {
   );
 }
 
-/** The cost of the third run of `body`, which must compile nothing and create no buffer. */
-export async function warmCost(body) {
+/** The cost of the third run of `step`, which gives a tensor or none. It must compile nothing and create no buffer. */
+export async function warmCost(step) {
+  async function body() {
+    const result = scope(step);
+    await result?.ready();
+    result?.dispose();
+  }
   await body();
   await body();
   const warm = await cost(body);
