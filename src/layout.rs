@@ -88,6 +88,7 @@ impl Clone for Layout {
 
 impl Layout {
     /// Row-major, from the start of the storage.
+    #[inline]
     pub fn contiguous(shape: &[usize]) -> Self {
         let mut strides: Strides =
             if shape.len() <= 4 { list(&[1; 4][..shape.len()]) } else { smallvec![1; shape.len()] };

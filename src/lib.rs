@@ -40,6 +40,7 @@ mod layout;
 mod memory;
 mod profile;
 mod scalar;
+mod slot;
 
 mod kernel;
 

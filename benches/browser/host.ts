@@ -4,6 +4,7 @@ import type { Browser } from 'playwright-core';
 import { createServer } from 'vite';
 import { modelFile } from '../../examples/models/hub.js';
 import { launchChromium } from '../../scripts/browser.js';
+import { ISOLATED } from '../../scripts/isolation.js';
 import { modelsPlugin } from '../../scripts/models.js';
 import { root, run } from '../../scripts/tools.js';
 import { type Defer, type Host, isPeer, LIMIT, type Runner, SUBJECT } from '../host.js';
@@ -22,12 +23,6 @@ const PEERS = [
   'numpy-ts',
 ];
 
-/** Without these a page has no `SharedArrayBuffer`, which holds every library to one thread. */
-const ISOLATION = {
-  'Cross-Origin-Opener-Policy': 'same-origin',
-  'Cross-Origin-Embedder-Policy': 'require-corp',
-};
-
 async function serve(withPeers: boolean, threads: number, defer: Defer): Promise<string> {
   const server = await createServer({
     configFile: false,
@@ -41,7 +36,7 @@ async function serve(withPeers: boolean, threads: number, defer: Defer): Promise
       hmr: false,
       watch: null,
       fs: { allow: [root] },
-      headers: threads > 1 ? ISOLATION : {},
+      headers: threads > 1 ? ISOLATED : {},
     },
   });
   defer(() => server.close());

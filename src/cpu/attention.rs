@@ -3,9 +3,9 @@
 use ndarray::{ArrayView2, ArrayViewMut2, ArrayViewMut4, Axis, ShapeBuilder};
 
 use super::matmul::{self, Workspace, matrix_at, rows_of};
+use super::matrix::copy_matrix;
 use super::simd::with_simd;
 use super::vector::{Float, with_float};
-use super::walk::copy_matrix;
 use super::{Buffer, ensure_room, parallel, softmax};
 use crate::kernel::Attention;
 use crate::{DType, Result};

@@ -33,6 +33,8 @@ macro_rules! to_floats {
 macro_rules! from_float {
     ($to:expr, $F:ty, $($other:pat => $loop:expr),*) => {
         match $to {
+            // wasm has this very instruction.
+            DType::Int32 if cfg!(target_family = "wasm") => each!(|a: $F| a as i32),
             DType::Int32 => truncate!($F => i32),
             DType::Int64 => truncate!($F => i64),
             // By way of int64, so that negative numbers wrap.

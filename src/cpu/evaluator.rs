@@ -218,11 +218,16 @@ impl<'a> Evaluator<'a> {
         if self.plain.is_some() { 32 * BLOCK } else { BLOCK }
     }
 
+    /// All the values, where they simply lie in an input.
+    pub fn plain<T: Pod>(&self) -> Option<&'a [T]> {
+        self.plain.map(bytemuck::cast_slice)
+    }
+
     /// The first result at `count` positions from `start`.
     #[inline]
     pub fn values<T: Pod>(&mut self, start: usize, count: usize) -> &[T] {
-        if let Some(plain) = self.plain {
-            return &bytemuck::cast_slice(plain)[start..][..count];
+        if let Some(plain) = self.plain() {
+            return &plain[start..][..count];
         }
         self.evaluate(start, count, &mut []);
         bytemuck::cast_slice(self.result(0, count))
@@ -249,6 +254,11 @@ impl<'a> Evaluator<'a> {
         }
         if let ([output], Some(plain)) = (&mut *outputs, self.plain) {
             return copy(&plain[start * self.expression.dtype().size()..][..output.len()], output);
+        }
+        if let ([output], [Task { action: Action::Read(reader), .. }]) = (&mut *outputs, &self.tasks[..])
+            && reader.transpose_into(start, output)
+        {
+            return;
         }
         let results = &self.expression.program.results;
         let sizes: SmallVec<[usize; 4]> =

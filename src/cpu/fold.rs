@@ -29,16 +29,23 @@ impl<T: Pod, F: Combine<T>> Folder<T, F> {
         totals.iter_mut().zip(values).for_each(|(total, &value)| *total = (self.combine)(*total, value));
     }
 
-    pub fn accumulate(self, totals: &mut [T], values: &[T]) {
-        let len = totals.len().min(values.len());
-        let ((totals, last_totals), (values, last_values)) =
-            (totals[..len].as_chunks_mut::<16>(), values[..len].as_chunks::<16>());
+    /// Combines `rows` into `totals` in turn.
+    pub fn accumulate<const N: usize>(self, totals: &mut [T], rows: [&[T]; N]) {
+        assert!(rows.iter().all(|row| row.len() >= totals.len()));
+        let (groups, rest) = totals.as_chunks_mut::<16>();
         with_simd!(_simd => {
-            for (totals, &values) in totals.iter_mut().zip(values) {
-                self.pairwise(totals, &values);
+            for (index, totals) in groups.iter_mut().enumerate() {
+                let mut held = *totals;
+                for row in rows {
+                    // SAFETY: the assertion covers this group of this row.
+                    self.pairwise(&mut held, &unsafe { row.as_ptr().cast::<[T; 16]>().add(index).read() });
+                }
+                *totals = held;
                 end_of_vector();
             }
-            self.pairwise(last_totals, last_values);
+            for (total, column) in rest.iter_mut().zip(16 * groups.len()..) {
+                *total = rows.iter().fold(*total, |total, row| (self.combine)(total, row[column]));
+            }
         });
     }
 

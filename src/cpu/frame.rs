@@ -3,6 +3,9 @@
 //! It is padded, and each dimension is dealt out into as many *phases* as the stride. The address of a read
 //! is then the sum of one for its tap and one for its place, and neighbouring places are adjacent.
 
+use bytemuck::{cast_slice, cast_slice_mut};
+use fearless_simd::{prelude::*, u32x4};
+
 use super::simd::with_simd;
 use super::vector::Float;
 use super::walk::{fill, gather};
@@ -134,8 +137,33 @@ impl Frame {
     /// Copies a plane into a frame, and leaves its padding as it is.
     pub fn hold<T: Float>(&self, plane: &[T], frame: &mut [T]) {
         let stride = self.sides[2].slide.stride as isize;
-        with_simd!(_simd => for &[here, there, len] in &self.runs {
-            gather(plane, there, stride, &mut frame[here..][..len]);
+        with_simd!(simd => for &[here, there, len] in &self.runs {
+            let target = &mut frame[here..][..len];
+            match plane.get(there..there + 2 * len).filter(|_| stride == 2 && !T::DOUBLE && len >= 4) {
+                Some(run) => evens(simd, cast_slice(run), cast_slice_mut(target)),
+                None => gather(plane, there, stride, target),
+            }
         });
+    }
+}
+
+/// Copies every other element, with the widest vectors that `target` has room for.
+#[inline(always)]
+fn evens<S: Simd>(simd: S, source: &[u32], target: &mut [u32]) {
+    #[inline(always)]
+    fn by<S: Simd, V: SimdBase<S, Element = u32>>(simd: S, source: &[u32], target: &mut [u32]) {
+        for at in (0..target.len()).step_by(V::LEN) {
+            // The last vector overlaps the one before.
+            let at = at.min(target.len() - V::LEN);
+            let (low, high) = source[2 * at..][..2 * V::LEN].split_at(V::LEN);
+            V::from_slice(simd, low)
+                .unzip_low(V::from_slice(simd, high))
+                .store_slice(&mut target[at..][..V::LEN]);
+        }
+    }
+    if S::u32s::LEN > 4 && target.len() >= S::u32s::LEN {
+        by::<S, S::u32s>(simd, source, target)
+    } else {
+        by::<S, u32x4<S>>(simd, source, target)
     }
 }

@@ -18,6 +18,7 @@ mod linalg;
 mod loops;
 mod map;
 mod matmul;
+mod matrix;
 mod norm;
 mod parallel;
 mod pool;

@@ -41,8 +41,8 @@ fn planes<T: Float>(job: Job, window: &Window, values: &mut [T], indices: Option
                     let (held, width) = (held.elements(), window.0[2].places);
                     with_simd!(simd => for (&row, at) in rows.iter().zip((0..).step_by(width)) {
                         match locator {
-                            Some(_) => slide::<_, _, true>(simd, &held[row..], &taps, width, &mut best[at..], &mut winners[at..]),
-                            None => slide::<_, _, false>(simd, &held[row..], &taps, width, &mut best[at..], &mut []),
+                            Some(ref locator) => slide::<_, _, true>(simd, &held[row..], (&taps, &locator.taps), width, &mut best[at..], &mut winners[at..]),
+                            None => slide::<_, _, false>(simd, &held[row..], (&taps, &[]), width, &mut best[at..], &mut []),
                         }
                     });
                     values[index * places..][..places].copy_from_slice(&best[..places]);
@@ -55,24 +55,26 @@ fn planes<T: Float>(job: Job, window: &Window, values: &mut [T], indices: Option
     })
 }
 
-/// One row of places, in whole vectors. A winner is the number of a tap, or -1 if none beat minus infinity.
+/// One row of places, in whole vectors. A winner has the bits of its tap's offset, or of -1 if none beat minus infinity.
 #[inline(always)]
 fn slide<S: Simd, T: Float, const LOCATE: bool>(
     simd: S,
     frame: &[T],
-    taps: &[usize],
+    (taps, offsets): (&[usize], &[i32]),
     width: usize,
     best: &mut [T],
     winners: &mut [T],
 ) {
-    let (lowest, one) = (Lanes::splat(simd, T::neg_infinity()), Lanes::splat(simd, T::one()));
+    let lowest = Lanes::splat(simd, T::neg_infinity());
     for at in (0..width).step_by(Lanes::<S, T>::LEN) {
-        let (mut greatest, mut winner, mut number) = (lowest, -one, -one);
-        for &tap in taps {
+        let (mut greatest, mut winner) = (lowest, Lanes::splat(simd, carrying(-1)));
+        for (number, &tap) in taps.iter().enumerate() {
             let x = Lanes::load(simd, &frame[at + tap..]);
             let wins = greatest.lt(x) | x.is_nan();
-            number = number + one;
-            (greatest, winner) = (wins.select(x, greatest), wins.select(number, winner));
+            greatest = wins.select(x, greatest);
+            if LOCATE {
+                winner = wins.select(Lanes::splat(simd, carrying(offsets[number])), winner);
+            }
         }
         greatest.store(&mut best[at..]);
         if LOCATE {
@@ -81,7 +83,13 @@ fn slide<S: Simd, T: Float, const LOCATE: bool>(
     }
 }
 
-/// Turns the numbers of taps into positions in the plane.
+/// A float whose first bits are an integer's, for a lane to carry.
+#[inline(always)]
+fn carrying<T: Float>(integer: i32) -> T {
+    bytemuck::pod_read_unaligned(&bytemuck::bytes_of(&[integer; 2])[..size_of::<T>()])
+}
+
+/// Turns the offsets of taps into positions in the plane.
 struct Locator {
     taps: Vec<i32>,
     /// For each place, the position of its first tap, and of its first that is not padding.
@@ -120,12 +128,13 @@ impl Locator {
     }
 
     fn locate<T: Float>(&self, winners: &[T], indices: &mut [i32]) {
-        for (place, (index, winner)) in indices.iter_mut().zip(winners).enumerate() {
-            *index = match self.taps.get(winner.into_f64() as i32 as usize) {
-                Some(tap) => self.places[place].wrapping_add(*tap),
-                None => self.first_inside[place],
-            };
-        }
+        with_simd!(_simd => {
+            let places = self.places.iter().zip(&self.first_inside);
+            for ((index, winner), (&place, &first)) in indices.iter_mut().zip(winners).zip(places) {
+                let offset: i32 = bytemuck::pod_read_unaligned(&bytemuck::bytes_of(winner)[..4]);
+                *index = if offset == -1 { first } else { place.wrapping_add(offset) };
+            }
+        });
     }
 }
 

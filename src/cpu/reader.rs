@@ -4,8 +4,9 @@ use bytemuck::{Pod, cast_slice_mut};
 
 use super::Buffer;
 use super::loops::{GROUP, Stream};
+use super::matrix::{copy_matrix, matrix, skewed_pitch};
 use super::simd::with_word;
-use super::walk::{Patch, address, copy_matrix, gather, matrix, patches};
+use super::walk::{Patch, address, gather, patches};
 use crate::Result;
 use crate::kernel::{Access, Expression};
 
@@ -43,8 +44,8 @@ impl<'a> Reader<'a> {
             (&[.., rows, columns @ 64..=65536], Some(&[.., 1, stride]))
                 if rows >= 4 && stride > 1 && buffer.is_some() =>
             {
-                let capacity = if columns <= 4096 { 128 / size } else { 64 / size };
-                let (capacity, pitch) = (capacity.min(rows), columns.next_multiple_of(GROUP) + GROUP);
+                let capacity = if columns <= 2048 { 256 / size } else { 128 / size };
+                let (capacity, pitch) = (capacity.min(rows), skewed_pitch(columns, size));
                 Some(Panel { buffer: Buffer::new(capacity * pitch * size)?, capacity, pitch, rows: 0..0 })
             }
             _ => None,
@@ -55,6 +56,15 @@ impl<'a> Reader<'a> {
     /// Whether its elements lie in a buffer in the order of the positions.
     pub fn is_flat(&self) -> bool {
         self.buffer.is_some() && self.access.is_none()
+    }
+
+    /// Copies a transposed input from `start` straight to `target`. For any other, it returns false.
+    pub fn transpose_into(&self, start: usize, target: &mut [u8]) -> bool {
+        let Some(buffer) = self.buffer.filter(|_| self.panel.is_some()) else { return false };
+        for patch in self.patches(start, target.len() / self.size) {
+            with_word!(self.size, Word => patch.gather::<Word>(buffer.elements(), cast_slice_mut(target)));
+        }
+        true
     }
 
     /// Whole groups of a flat input.

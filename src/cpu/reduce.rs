@@ -14,6 +14,8 @@ use crate::{DType, Result};
 const ROW_SEGMENT: usize = 32;
 /// The rows added one after another in a segment of columns.
 const COLUMN_SEGMENT: usize = 256;
+/// The stored rows that are read side by side, so that their totals are loaded and stored once for all.
+const TOGETHER: usize = 4;
 
 pub(super) fn run(job: Job, fold: Fold, axis: Axis, output: &mut Buffer) -> Result<()> {
     let Axis { outer, len, inner } = axis;
@@ -90,25 +92,32 @@ fn columns<T: Pod>(
         let (base, top) = (group / segments * len, group % segments * segment);
         let rows = base + top..base + len.min(top + segment);
         run.fill(folder.identity);
-        if abreast > 1 {
-            wide.fill(folder.identity);
-            for row in rows.clone().step_by(abreast) {
-                folder.accumulate(
-                    &mut wide,
-                    evaluator.values(row * inner, abreast.min(rows.end - row) * inner),
-                );
-            }
-            wide.chunks(inner).for_each(|row| folder.pairwise(run, &row[column..]));
-        } else {
-            // A band of totals stays in L1 while the rows pass.
-            for (band, column) in run.chunks_mut(4 * BLOCK).zip((column..).step_by(4 * BLOCK)) {
-                for row in rows.clone() {
-                    for (block, column) in band.chunks_mut(BLOCK).zip((column..).step_by(BLOCK)) {
-                        folder.accumulate(block, evaluator.values(row * inner + column, block.len()));
-                    }
+        // Several narrow rows count as one wide one.
+        let (sums, pitch) = if abreast > 1 { (&mut wide[..], abreast * inner) } else { (&mut *run, inner) };
+        sums.fill(folder.identity);
+        let (start, end) = (rows.start * inner + if abreast > 1 { 0 } else { column }, rows.end * inner);
+        // A band of totals stays in L1 while the rows pass.
+        for (band, start) in sums.chunks_mut(4 * BLOCK).zip((start..).step_by(4 * BLOCK)) {
+            let mut start = start;
+            while start < end {
+                if let Some(plain) = evaluator.plain()
+                    && start + (TOGETHER - 1) * pitch + band.len() <= end
+                {
+                    folder.accumulate::<TOGETHER>(
+                        band,
+                        std::array::from_fn(|row| &plain[start + row * pitch..]),
+                    );
+                    start += TOGETHER * pitch;
+                    continue;
                 }
+                let len = band.len().min(end - start);
+                for (block, start) in band[..len].chunks_mut(BLOCK).zip((start..).step_by(BLOCK)) {
+                    folder.accumulate(block, [evaluator.values(start, block.len())]);
+                }
+                start += pitch;
             }
         }
+        wide.chunks(inner).for_each(|row| folder.pairwise(run, &row[column..]));
         (first, totals) = (first + run.len(), rest);
     }
 }

@@ -45,7 +45,7 @@ fn scan<T: Pod>(folder: Folder<T, impl Combine<T>>, slab: &mut [T], inner: usize
     let add_row = |slab: &mut [T], from: usize, to: usize| {
         let (earlier, later) = slab.split_at_mut(to * inner);
         let (source, target) = (&earlier[from * inner..][..inner], &mut later[..inner]);
-        if inner < 32 { folder.pairwise(target, source) } else { folder.accumulate(target, source) }
+        if inner < 32 { folder.pairwise(target, source) } else { folder.accumulate(target, [source]) }
     };
     let len = slab.len() / inner;
     for top in (0..len).step_by(STRETCH) {

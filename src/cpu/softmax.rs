@@ -60,7 +60,7 @@ fn row<S: Simd, T: Float, const LOG: bool>(
     let (output, output_rest) = output.split_at_mut(body.len());
     let (tail, mut next_greatest) = (tail(simd, input), tail(simd, next));
 
-    let last = if rest.is_empty() { tail.of(0.0) } else { maths::exp(tail - greatest) };
+    let last = if rest.is_empty() { tail.of(0.0) } else { maths::decay(tail - greatest) };
     let mut sum = last;
     for ((block, ahead), targets) in body.chunks(BLOCK).zip(next.chunks(BLOCK)).zip(output.chunks_mut(BLOCK))
     {
@@ -70,7 +70,7 @@ fn row<S: Simd, T: Float, const LOG: bool>(
         {
             next_greatest.0 = next_greatest.0.max(Lanes::load(simd, ahead).0);
             let shifted = Lanes::load(simd, vector).hoisting(one) - greatest;
-            let power = maths::exp(shifted);
+            let power = maths::decay(shifted);
             partial = partial + power;
             if LOG { shifted } else { power }.store(target);
         }

@@ -1,9 +1,8 @@
 //! Walks strided memory in row-major order.
 
 use bytemuck::Pod;
-use fearless_simd::{prelude::*, u32x4};
-use ndarray::{ArrayView2, ShapeBuilder};
 
+use super::matrix::{SHORT, copy_matrix, matrix};
 use super::simd::{end_of_vector, with_simd};
 
 /// Consecutive positions: part of a row, or several whole ones.
@@ -15,9 +14,6 @@ pub(super) struct Patch {
     pub shape: [usize; 2],
     pub strides: [isize; 2],
 }
-
-/// Rows shorter than this are copied by element, since a call to `memcpy` would cost more.
-const SHORT: usize = 16;
 
 impl Patch {
     fn row(&self, row: usize) -> usize {
@@ -148,7 +144,10 @@ fn copy_inline<W: Pod>(source: &[W], target: &mut [W]) {
     if cfg!(not(target_arch = "x86_64")) || !(64..1 << 20).contains(&source.len()) {
         return target.copy_from_slice(source);
     }
-    for (to, from) in target.as_chunks_mut::<64>().0.iter_mut().zip(source.as_chunks().0) {
+    // The two ends overlap the whole cache lines between them.
+    let skip = 64 - target.as_ptr().addr() % 64;
+    target[..64].copy_from_slice(&source[..64]);
+    for (to, from) in target[skip..].as_chunks_mut::<64>().0.iter_mut().zip(source[skip..].as_chunks().0) {
         *to = *from;
         end_of_vector();
     }
@@ -169,6 +168,13 @@ pub(super) fn fill<W: Pod>(target: &mut [W], value: W) {
 pub(super) fn gather<W: Pod>(source: &[W], address: usize, stride: isize, target: &mut [W]) {
     match stride {
         1 if target.len() >= SHORT => copy_inline(&source[address..][..target.len()], target),
+        1 if target.len() >= 4 => {
+            let (run, last) = (&source[address..][..target.len()], target.len() - 4);
+            // The last four overlap those before them.
+            for at in [0, last.min(4), last.min(8), last] {
+                target[at..][..4].copy_from_slice(&run[at..][..4]);
+            }
+        }
         0 => target.fill(source[address]),
         2 if !target.is_empty() => {
             let run = &source[address..][..2 * target.len() - 1];
@@ -183,89 +189,6 @@ pub(super) fn gather<W: Pod>(source: &[W], address: usize, stride: isize, target
             for (index, element) in target.iter_mut().enumerate() {
                 *element = source[address.wrapping_add_signed(index as isize * stride)];
             }
-        }
-    }
-}
-
-/// A matrix within `elements`.
-pub(super) fn matrix<W>(
-    elements: &[W],
-    address: usize,
-    shape: [usize; 2],
-    strides: [isize; 2],
-) -> ArrayView2<'_, W> {
-    // ndarray wants the slice to start at the lowest address.
-    let below: isize = (0..2).map(|dim| (shape[dim] as isize - 1) * strides[dim].min(0)).sum();
-    let shape = shape.strides(strides.map(|stride| stride as usize));
-    ArrayView2::from_shape(shape, &elements[address.wrapping_add_signed(below)..])
-        .expect("layouts stay in bounds")
-}
-
-/// Copies a matrix of any strides into rows that are `pitch` apart.
-pub(super) fn copy_matrix<W: Pod>(source: ArrayView2<W>, target: &mut [W], pitch: usize) {
-    let ((rows, columns), strides) = (source.dim(), [source.strides()[0], source.strides()[1]]);
-    assert!(rows > 0 && columns <= pitch && (rows - 1) * pitch + columns <= target.len());
-    let (from, to) = (source.as_ptr(), target.as_mut_ptr());
-    let at = |row: usize, column: usize| {
-        from.wrapping_offset(row as isize * strides[0] + column as isize * strides[1])
-    };
-    let (mut fast_rows, mut fast_columns) = (rows, 0);
-    // SAFETY: every position read is within `source`, and the assertion covers every one written.
-    unsafe {
-        if strides[1] == 1 && columns > SHORT {
-            return (0..rows).for_each(|row| at(row, 0).copy_to_nonoverlapping(to.add(row * pitch), columns));
-        } else if strides[1] == 1 {
-            fast_columns = columns / 4 * 4;
-            for column in (0..fast_columns).step_by(4) {
-                (0..rows)
-                    .for_each(|row| at(row, column).copy_to_nonoverlapping(to.add(row * pitch + column), 4));
-            }
-        } else if strides[0] == 1 {
-            (fast_rows, fast_columns) = (rows / 4 * 4, columns / 4 * 4);
-            with_simd!(simd => {
-                // Sixteen columns at a time fill whole cache lines of the target.
-                for band in (0..fast_columns).step_by(16) {
-                    for row in (0..fast_rows).step_by(4) {
-                        for column in (band..fast_columns.min(band + 16)).step_by(4) {
-                            let lines = std::array::from_fn(|n| to.add((row + n) * pitch + column));
-                            transpose(simd, std::array::from_fn(|n| at(row, column + n)), lines);
-                        }
-                    }
-                }
-            });
-        }
-        for row in if fast_columns == columns { fast_rows } else { 0 }..rows {
-            for column in if row < fast_rows { fast_columns } else { 0 }..columns {
-                to.add(row * pitch + column).write(at(row, column).read());
-            }
-        }
-    }
-}
-
-/// Copies four lines of four elements, so that element `j` of line `i` becomes element `i` of line `j`.
-///
-/// # Safety
-/// Each line must hold four elements, and those of `to` must overlap no other.
-#[inline(always)]
-pub(super) unsafe fn transpose<S: Simd, W: Pod>(simd: S, from: [*const W; 4], to: [*mut W; 4]) {
-    // SAFETY: the caller's promise.
-    unsafe {
-        if size_of::<W>() != 4 {
-            let tile = from.map(|line| line.cast::<[W; 4]>().read());
-            for (index, line) in to.into_iter().enumerate() {
-                line.cast::<[W; 4]>().write(tile.map(|line| line[index]));
-            }
-            return;
-        }
-        // Were they read as arrays, the compiler would move each element by itself.
-        let mut lines = [u32x4::splat(simd, 0); 4];
-        for (line, from) in lines.iter_mut().zip(from) {
-            *line = from.cast::<u32x4<S>>().read_unaligned();
-        }
-        let (even, odd) = (lines[0].interleave(lines[2]), lines[1].interleave(lines[3]));
-        let ((first, second), (third, fourth)) = (even.0.interleave(odd.0), even.1.interleave(odd.1));
-        for (to, line) in to.into_iter().zip([first, second, third, fourth]) {
-            to.cast::<u32x4<S>>().write_unaligned(line);
         }
     }
 }

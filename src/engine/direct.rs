@@ -87,6 +87,7 @@ impl View {
         Some(Self::small(copy, self.dtype(), Layout::packed(&self.layout.shape, order)))
     }
 
+    #[inline]
     fn small(buffer: cpu::Buffer, dtype: DType, layout: Layout) -> Self {
         Self {
             value: Value::new(&Device::cpu(), dtype, layout.numel(), Faults::default())

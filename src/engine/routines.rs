@@ -55,7 +55,11 @@ impl View {
     /// Folds the dimensions that are marked, leaving them with size one. The result is row-major, and has
     /// the fold's accumulator dtype.
     pub fn reduce(&self, fold: Fold, reduced: &[bool]) -> Result<Self> {
-        let dtype = fold.accumulator(self.dtype());
+        self.reduce_in(fold.accumulator(self.dtype()), fold, reduced)
+    }
+
+    /// Like `reduce`, in a dtype that is the fold's accumulator or, for a sum, int32.
+    pub fn reduce_in(&self, dtype: DType, fold: Fold, reduced: &[bool]) -> Result<Self> {
         let shape: Shape = self
             .layout
             .shape

@@ -3,6 +3,9 @@
 /// The sweeps after which Jacobi's method has failed. It usually takes about ten.
 pub(crate) const SWEEPS: usize = 60;
 
+/// The most rows of a matrix that the CPU puts in one lane of its vectors, however few matrices there are.
+pub(crate) const SMALL: usize = 8;
+
 /// A task for each of `count` matrices, which the kernel's expression gives. They are copied to the first
 /// output and worked on there. Every output is row-major and has their dtype.
 #[derive(Clone, Copy, Debug)]
@@ -18,6 +21,8 @@ pub(crate) enum Task {
     /// Gaussian elimination with row pivoting, of a square or tall matrix. It gives both factors in one
     /// matrix, the row that each came from, and that permutation's sign. A zero pivot eliminates nothing.
     Lu,
+    /// For the CPU alone, and square matrices of at most [`SMALL`] rows. After the outputs of `Lu` comes the inverse.
+    Inverse,
     /// The lower factor, from the lower triangle. Where it fails, the diagonal is not positive.
     Cholesky,
     /// Solves for these right-hand sides. The coefficients are a triangle of the operand, whose `strides`
@@ -42,6 +47,7 @@ impl Linalg {
     pub fn name(&self) -> &'static str {
         match self.task {
             Task::Lu => "lu",
+            Task::Inverse => "inv",
             Task::Cholesky => "cholesky",
             Task::Triangular { .. } => "solve_triangular",
             Task::Qr { .. } => "qr",
@@ -57,6 +63,7 @@ impl Linalg {
         let square = |wanted| if wanted { [n, n] } else { none };
         match self.task {
             Task::Lu => [[m, n], [m, 1], [1, 1], none],
+            Task::Inverse => [[n, n], [n, 1], [1, 1], [n, n]],
             Task::Cholesky | Task::Triangular { .. } => [[m, n], none, none, none],
             Task::Qr { q_columns } => [[m, n], [n, n], [m, q_columns], none],
             Task::Jacobi { vectors, .. } => [[n, n], square(vectors), [1, 2], none],
@@ -71,6 +78,7 @@ impl Linalg {
         let (depth, passes) = match self.task {
             Task::Triangular { .. } => (self.rows, 1),
             Task::Lu | Task::Cholesky => (self.columns, 1),
+            Task::Inverse => (self.columns, 3),
             Task::Qr { q_columns } => (self.columns + q_columns, 2),
             Task::Spectrum { .. } => (self.columns, 16),
             Task::Jacobi { .. } => (self.columns, 64),

@@ -1,9 +1,10 @@
 //! Inverses, and systems of equations with square or triangular matrices.
 
-use super::batch::{Batch, check_precision, check_square, diagonals, leading, sides};
+use super::batch::{Batch, check_precision, check_square, diagonals, leading, run, sides};
 use super::elimination::{Lu, Side, lu, substitute};
 use crate::Tensor;
 use crate::error::{Result, ensure, named};
+use crate::kernel::linalg::{SMALL, Task};
 use crate::layout::{broadcast_shapes, check_shape};
 
 /// The options of [`solve_triangular`].
@@ -27,10 +28,19 @@ impl Triangle {
 /// The LU factorisation of matrices that must be invertible.
 fn regular(batch: &Batch, matrices: &Tensor) -> Result<Lu> {
     let lu = lu(matrices)?;
-    Ok(Lu {
-        factors: batch.unless(&lu.factors, &diagonals(&lu.factors)?.eq(0)?, |_| "is singular".into())?,
-        ..lu
-    })
+    Ok(Lu { factors: unless_singular(batch, &lu.factors, &lu.factors)?, ..lu })
+}
+
+fn unless_singular(batch: &Batch, result: &Tensor, factors: &Tensor) -> Result<Tensor> {
+    batch.unless(result, &diagonals(factors)?.eq(0)?, |_| "is singular".into())
+}
+
+fn inverse(batch: &Batch, matrices: &Tensor) -> Result<Tensor> {
+    if matrices.device().is_gpu() || matrices.shape()[1] > SMALL {
+        return regular(batch, matrices)?.inverse();
+    }
+    let [factors, _, _, inverse] = run(Task::Inverse, matrices, None)?;
+    unless_singular(batch, &inverse, &factors)
 }
 
 /// Tracks the `inverse` of `a`.
@@ -41,7 +51,7 @@ pub(super) fn tracked_inverse(op: &'static str, a: &Tensor, inverse: &Tensor) ->
 /// The inverse of each square matrix.
 pub fn inv(a: &Tensor) -> Result<Tensor> {
     let (batch, matrices) = Batch::square("inv", a)?;
-    named("inv", || tracked_inverse("inv", a, &batch.shaped(&regular(&batch, &matrices)?.inverse()?)?))
+    named("inv", || tracked_inverse("inv", a, &batch.shaped(&inverse(&batch, &matrices)?)?))
 }
 
 impl Tensor {

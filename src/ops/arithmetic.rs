@@ -11,7 +11,7 @@ impl Tensor {
     pub fn add<'a>(&self, other: impl Into<Operand<'a>>) -> Result<Self> {
         fn add([a, b]: [&Tensor; 2]) -> Result<Tensor> {
             a.binary(if a.dtype() == DType::Bool { Op::Or } else { Op::Add }, b)?
-                .record("add")
+                .into_record("add")
                 .through(a)
                 .through(b)
                 .finish()
@@ -27,7 +27,7 @@ impl Tensor {
     /// `input - other`.
     pub fn sub<'a>(&self, other: impl Into<Operand<'a>>) -> Result<Self> {
         fn sub([a, b]: [&Tensor; 2]) -> Result<Tensor> {
-            a.binary(Op::Sub, b)?.record("sub").through(a).wrt(b, [], |g, []| -g).finish()
+            a.binary(Op::Sub, b)?.into_record("sub").through(a).wrt(b, [], |g, []| -g).finish()
         }
         pointwise("sub", Takes::Numbers, [self.into(), other.into()], sub)
     }
@@ -71,7 +71,7 @@ impl Tensor {
     pub fn mul<'a>(&self, other: impl Into<Operand<'a>>) -> Result<Self> {
         fn mul([a, b]: [&Tensor; 2]) -> Result<Tensor> {
             a.binary(Op::Mul, b)?
-                .record("mul")
+                .into_record("mul")
                 .wrt(a, [b], |g, [b]| g * b)
                 .wrt(b, [a], |g, [a]| g * a)
                 .finish()
@@ -82,7 +82,7 @@ impl Tensor {
     /// `-input`.
     pub fn neg(&self) -> Result<Self> {
         pointwise("neg", Takes::Numbers, [self.into()], |[x]| {
-            x.unary(Op::Neg)?.record("neg").wrt(x, [], |g, []| -g).finish()
+            x.unary(Op::Neg)?.into_record("neg").wrt(x, [], |g, []| -g).finish()
         })
     }
 
@@ -94,7 +94,7 @@ impl Tensor {
     /// The absolute value.
     pub fn abs(&self) -> Result<Self> {
         pointwise("abs", Takes::Numbers, [self.into()], |[x]| {
-            x.unary(Op::Abs)?.record("abs").wrt(x, [x], |g, [x]| g * x.sgn()).finish()
+            x.unary(Op::Abs)?.into_record("abs").wrt(x, [x], |g, [x]| g * x.sgn()).finish()
         })
     }
 

@@ -32,10 +32,11 @@ pub(crate) enum Takes {
 }
 
 impl Takes {
-    pub fn check(self, op: &'static str, dtype: DType) -> Result<DType> {
-        let (accepted, wanted) = match self {
-            Self::Any | Self::Comparable => return Ok(dtype),
-            Self::AsFloat => return Ok(dtype.or_float()),
+    /// Whether it accepts a dtype, and what it wants otherwise.
+    #[inline]
+    fn verdict(self, dtype: DType) -> (bool, &'static str) {
+        match self {
+            Self::Any | Self::Comparable | Self::AsFloat => (true, ""),
             Self::Numbers => (dtype != DType::Bool, "numbers"),
             Self::Bounds => (!dtype.is_complex(), "real numbers"),
             Self::Reals => (
@@ -46,9 +47,19 @@ impl Takes {
             Self::Bits => (!dtype.is_inexact(), "integers or bool"),
             Self::Integers => (dtype.is_integer(), "integers"),
             Self::Floats => (dtype.is_float(), if dtype.is_complex() { "real floats" } else { "floats" }),
-        };
+        }
+    }
+
+    /// Whether operands of this dtype are computed on as they are.
+    #[inline]
+    fn keeps(self, dtype: DType) -> bool {
+        self.verdict(dtype).0 && !dtype.is_half() && (self != Self::AsFloat || dtype.is_inexact())
+    }
+
+    pub fn check(self, op: &'static str, dtype: DType) -> Result<DType> {
+        let (accepted, wanted) = self.verdict(dtype);
         ensure!(accepted, DType, op, "it takes {wanted}, not {dtype}");
-        Ok(dtype)
+        Ok(if self == Self::AsFloat { dtype.or_float() } else { dtype })
     }
 }
 
@@ -80,7 +91,10 @@ pub(crate) fn pointwise<const N: usize>(
     body: impl FnOnce([&Tensor; N]) -> Result<Tensor>,
 ) -> Result<Tensor> {
     let mut operands = operands;
-    let dtype = unify(op, takes, &mut operands)?;
+    let dtype = match shared_dtype(&operands).filter(|&dtype| takes.keeps(dtype)) {
+        Some(dtype) => dtype,
+        None => unify(op, takes, &mut operands)?,
+    };
     let result = body(std::array::from_fn(|n| operands[n].tensor().expect("unify leaves only tensors")));
     match result {
         Ok(result) if dtype.is_half() && result.dtype().is_float() => result.to(dtype),
@@ -89,18 +103,16 @@ pub(crate) fn pointwise<const N: usize>(
     .map_err(|error| error.during(op))
 }
 
+/// The dtype of operands that are all tensors of it, on one device.
+#[inline]
+fn shared_dtype(operands: &[Operand]) -> Option<DType> {
+    let first = operands[0].tensor()?;
+    let alike = |other: &Tensor| other.dtype() == first.dtype() && other.device() == first.device();
+    operands[1..].iter().all(|operand| operand.tensor().is_some_and(alike)).then_some(first.dtype())
+}
+
 /// Makes every operand a tensor of the dtype to compute in, and returns the dtype of the result.
 fn unify(op: &'static str, takes: Takes, operands: &mut [Operand]) -> Result<DType> {
-    if let Some(first) = operands[0].tensor()
-        && operands.iter().all(|operand| {
-            operand
-                .tensor()
-                .is_some_and(|tensor| tensor.dtype() == first.dtype() && tensor.device() == first.device())
-        })
-        && takes.check(op, first.dtype())?.arithmetic() == first.dtype()
-    {
-        return Ok(first.dtype());
-    }
     let (dtype, device) = promote(op, operands)?;
     let dtype = takes.check(op, dtype)?;
     let wide = dtype.arithmetic();
@@ -155,10 +167,13 @@ impl Tensor {
 
     #[inline(always)]
     fn apply<const N: usize>(op: Op, operands: [&Self; N], shape: &[usize], dtype: DType) -> Result<Self> {
-        let values = operands.map(Self::value);
+        let values: [_; N] = std::array::from_fn(
+            #[inline(always)]
+            |n| operands[n].peek(),
+        );
         let direct = View::apply_directly::<N>(
             op,
-            std::array::from_fn(|n| (&*values[n], operands[n].layout())),
+            std::array::from_fn(|n| (&**values[n], operands[n].layout())),
             shape,
             dtype,
         );

@@ -80,7 +80,12 @@ impl Reduction {
 
     /// The result in `dtype`, untracked.
     fn fold(&self, fold: Fold, x: &Tensor, dtype: DType) -> Result<Tensor> {
-        let folded = named(self.op, || x.elements()?.reduce(fold, &self.marked)?.cast(dtype))?;
+        // A count fits 32 bits, and a sum that is to wrap there needs no more.
+        let narrow =
+            fold == Fold::Sum && (x.dtype() == DType::Bool || (dtype.is_integer() && dtype.size() <= 4));
+        let accumulator = if narrow { DType::Int32 } else { fold.accumulator(x.dtype()) };
+        let folded =
+            named(self.op, || x.elements()?.reduce_in(accumulator, fold, &self.marked)?.cast(dtype))?;
         Ok(Tensor::new(folded.with_layout(Layout::contiguous(&self.output))))
     }
 
@@ -188,7 +193,8 @@ impl Tensor {
     /// The sum, in `dtype` if one is given. Otherwise integers give int64.
     pub fn sum_as(&self, over: impl Into<Reduce>, dtype: Option<DType>) -> Result<Self> {
         let (x, dtype) = named("sum", || self.accumulating(dtype))?;
-        Reduction::new("sum", self, over.into())?.sum(&x)?.to(dtype)
+        let reduction = Reduction::new("sum", self, over.into())?;
+        if dtype.is_integer() { reduction.fold(Fold::Sum, &x, dtype) } else { reduction.sum(&x)?.to(dtype) }
     }
 
     /// The mean of floats or complex numbers.

@@ -154,7 +154,7 @@ impl Tensor {
 
     /// Runs the work that is pending for it, without waiting for a GPU.
     pub(crate) fn compute(&self) -> Result<()> {
-        self.value().compute()
+        self.peek().compute()
     }
 
     pub(crate) fn check_single(&self) -> Result<()> {

@@ -2,10 +2,12 @@
 
 mod display;
 mod host;
+mod storage;
 pub(crate) mod tape;
 mod view;
 mod write;
 
+use std::borrow::Cow;
 // In the npm package tensors stay on one thread, and counting them atomically would slow every operation.
 #[cfg(tenrec_compact)]
 use std::rc::Rc as Shared;
@@ -13,13 +15,12 @@ use std::sync::Arc;
 #[cfg(not(tenrec_compact))]
 use std::sync::Arc as Shared;
 
-use parking_lot::Mutex;
-
 pub(crate) use host::blocking;
 
-use crate::engine::{Cell, Value, View};
+use crate::engine::{Value, View};
 use crate::layout::Layout;
 use crate::{DType, Device, Result};
+use storage::Storage;
 use tape::TapeCell;
 
 /// An n-dimensional array on a [`Device`].
@@ -47,13 +48,6 @@ struct Inner {
     tape: TapeCell,
 }
 
-struct Storage {
-    device: Device,
-    dtype: DType,
-    len: usize,
-    cell: Mutex<Cell>,
-}
-
 /// Tensors by name.
 pub type Tensors = std::collections::BTreeMap<String, Tensor>;
 
@@ -63,13 +57,9 @@ pub struct TensorId(usize);
 
 impl Tensor {
     /// An untracked tensor with a storage of its own.
+    #[inline]
     pub(crate) fn new(View { value, layout }: View) -> Self {
-        let storage = Storage {
-            device: value.device.clone(),
-            dtype: value.dtype,
-            len: value.len,
-            cell: Cell::new(value).into(),
-        };
+        let storage = Storage::new(value);
         Self(Shared::new(Inner {
             dtype: storage.dtype,
             storage: Shared::new(storage),
@@ -87,8 +77,15 @@ impl Tensor {
     /// The whole of its storage, as it is now and in its own dtype.
     #[inline]
     pub(crate) fn value(&self) -> Arc<Value> {
-        let value = self.0.storage.cell.lock().0.clone();
+        let value = self.0.storage.value();
         if self.is_recast() { value.recast() } else { value }
+    }
+
+    /// Like `value`, but borrowed where that is possible.
+    #[inline(always)]
+    pub(crate) fn peek(&self) -> Cow<'_, Arc<Value>> {
+        let borrowed = self.0.storage.unwritten().filter(|_| !self.is_recast());
+        borrowed.map_or_else(|| Cow::Owned(self.value()), Cow::Borrowed)
     }
 
     /// Whether it reads a complex storage as real, or the reverse.
@@ -99,7 +96,7 @@ impl Tensor {
 
     /// Like `snapshot`, but perhaps in another layout, so that the parts of pending complex numbers still fuse.
     pub(crate) fn elements(&self) -> Result<View> {
-        let stored = self.is_recast().then(|| self.0.storage.cell.lock().0.clone());
+        let stored = self.is_recast().then(|| self.0.storage.value());
         stored.and_then(|value| value.pending_parts(self.layout())).unwrap_or_else(|| Ok(self.snapshot()))
     }
 

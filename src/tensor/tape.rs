@@ -2,6 +2,7 @@
 
 mod leaf;
 
+use std::borrow::Cow;
 use std::cell::Cell;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 use std::sync::{Arc, Weak};
@@ -182,7 +183,7 @@ pub(crate) fn check_gradients<'a>(
 #[must_use]
 pub(crate) struct Record<'a> {
     op: &'static str,
-    output: &'a Tensor,
+    output: Cow<'a, Tensor>,
     rules: Vec<Rule>,
 }
 
@@ -191,11 +192,13 @@ fn first_of<const N: usize>(saved: &[Tensor]) -> [&Tensor; N] {
 }
 
 impl Record<'_> {
+    #[inline]
     fn node_of(&self, input: &Tensor) -> Option<Arc<Node>> {
         if self.output.dtype().is_inexact() && is_grad_enabled() { input.node() } else { None }
     }
 
     /// The gradient for `input`, from the output's and from the tensors in `saved`, which may include the output.
+    #[inline]
     pub fn wrt<const N: usize>(
         mut self,
         input: &Tensor,
@@ -218,6 +221,7 @@ impl Record<'_> {
     }
 
     /// The output's gradient passes to `input` as it is.
+    #[inline]
     pub fn through(self, input: &Tensor) -> Self {
         self.wrt(input, [], |gradient, []| Ok(gradient.clone()))
     }
@@ -263,18 +267,25 @@ impl Record<'_> {
     }
 
     /// The output, tracked if any rule applies.
+    #[inline]
     pub fn finish(self) -> Result<Tensor> {
         if !self.rules.is_empty() {
-            self.output.0.tape.lock().node = Some(Arc::new(Node::new(self.op, self.output, self.rules)));
+            self.output.0.tape.lock().node = Some(Arc::new(Node::new(self.op, &self.output, self.rules)));
         }
-        Ok(self.output.clone())
+        Ok(self.output.into_owned())
     }
 }
 
 impl Tensor {
     /// Starts the gradient rules for this tensor, which an operation has just made.
     pub(crate) fn record(&self, op: &'static str) -> Record<'_> {
-        Record { op, output: self, rules: Vec::new() }
+        Record { op, output: Cow::Borrowed(self), rules: Vec::new() }
+    }
+
+    /// Like `record`, and a little quicker, where the rules do not need this tensor.
+    #[inline]
+    pub(crate) fn into_record(self, op: &'static str) -> Record<'static> {
+        Record { op, output: Cow::Owned(self), rules: Vec::new() }
     }
 
     fn with_node(self, node: Option<Arc<Node>>) -> Self {

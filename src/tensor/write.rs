@@ -56,7 +56,7 @@ impl Tensor {
 
     /// Lets `write` change the storage, which it sees in this tensor's dtype.
     fn with_cell(&self, write: impl FnOnce(&mut Cell) -> Result<()>) -> Result<()> {
-        let cell = &mut *self.0.storage.cell.lock();
+        let cell = &mut *self.0.storage.cell().lock();
         let is_listed = cell.has_spare();
         let outcome = if self.is_recast() { cell.write_recast(write) } else { write(cell) };
         if cell.has_spare() && cell.settle(None) && !is_listed {
@@ -71,7 +71,7 @@ impl Tensor {
             // A cell that is being written waits for the next time.
             storage
                 .upgrade()
-                .is_some_and(|storage| storage.cell.try_lock().is_none_or(|mut cell| cell.settle(undone)))
+                .is_some_and(|storage| storage.cell().try_lock().is_none_or(|mut cell| cell.settle(undone)))
         }));
     }
 

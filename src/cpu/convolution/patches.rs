@@ -2,13 +2,15 @@
 
 use std::ops::Range;
 
+use fearless_simd::{Simd, u32x4, u64x4};
+
 use super::{Operands, framed};
 use crate::Result;
 use crate::cpu::frame::Frame;
 use crate::cpu::matmul::{Panels, for_each_product, multiply_panels, rows_of};
+use crate::cpu::matrix::transpose;
 use crate::cpu::simd::with_simd;
 use crate::cpu::vector::Float;
-use crate::cpu::walk::transpose;
 use crate::cpu::{Buffer, parallel};
 
 /// Images with fewer places than this share a product.
@@ -82,7 +84,7 @@ impl<T: Float> Panels<T> for Patches<'_, T> {
                         for (index, (rows, &adjacent)) in rows.chunks(4).zip(&quads).enumerate() {
                             let line = |row: usize| to.add((4 * index + row) * width).cast::<[T; 4]>();
                             if adjacent {
-                                transpose(simd, from.map(|from| from.add(rows[0])), [0, 1, 2, 3].map(|row| line(row).cast()));
+                                transpose_four(simd, |column| from[column].add(rows[0]), |row| line(row).cast());
                             } else {
                                 (0..rows.len()).for_each(|row| line(row).write(from.map(|from| from.add(rows[row]).read())));
                             }
@@ -94,6 +96,20 @@ impl<T: Float> Panels<T> for Patches<'_, T> {
                 }
             });
         }
+    }
+}
+
+/// # Safety
+/// As for [`transpose`], with four lines of four.
+#[inline(always)]
+unsafe fn transpose_four<S: Simd, T: Float>(
+    _: S,
+    from: impl Fn(usize) -> *const T,
+    to: impl Fn(usize) -> *mut T,
+) {
+    // SAFETY: the caller's promise.
+    unsafe {
+        if T::DOUBLE { transpose::<S, u64x4<S>, T>(from, to) } else { transpose::<S, u32x4<S>, T>(from, to) }
     }
 }
 

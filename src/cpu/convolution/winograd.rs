@@ -101,7 +101,7 @@ fn transform_filters<S: Simd, T: Float, const ROWS: usize, const VECTORS: usize>
         let weights = operands
             .filters(index / strips)
             .slice_axis_move(Axis(0), (first..filters.min(first + ROWS)).into());
-        crate::cpu::walk::copy_matrix(weights.t(), packed.elements_mut::<T>(), ROWS);
+        crate::cpu::matrix::copy_matrix(weights.t(), packed.elements_mut::<T>(), ROWS);
         let strip = strip.as_chunks_mut::<ROWS>().0;
         for (channel, taps) in
             packed.elements::<T>().as_chunks::<ROWS>().0.as_chunks::<9>().0.iter().enumerate()

@@ -9,14 +9,11 @@ use ndarray::ArrayView2;
 use super::Part;
 use crate::Result;
 use crate::cpu::Buffer;
+use crate::cpu::matrix::{copy_matrix, matrix, skewed_pitch};
 use crate::cpu::simd::with_simd;
 use crate::cpu::vector::{Float, Lanes};
-use crate::cpu::walk::{copy_matrix, matrix};
 use crate::kernel::linalg::{Linalg, Task};
 use crate::kernel::maths::Real;
-
-/// Columns are padded with zeros to a multiple of this, which fills the widest vector.
-const UNIT: usize = 16;
 
 /// A sum of squares under which underflow could spoil a reflector, and which is too small to need one.
 #[inline(always)]
@@ -28,8 +25,7 @@ pub(super) fn run<T: Float>(mut part: Part<T>) -> Result<()> {
     let Linalg { task: Task::Qr { q_columns }, rows: m, columns: n, .. } = *part.linalg else {
         unreachable!("only QR comes here")
     };
-    // An odd number of cache lines keeps the columns from sharing cache sets.
-    let pitch = (m.div_ceil(UNIT) | 1) * UNIT;
+    let pitch = skewed_pitch(m, size_of::<T>());
     let mut room = Buffer::for_elements((n + q_columns) * pitch + n, size_of::<T>())?;
     for index in 0..part.count() {
         let [a, r, q, _] = part.matrix(index);

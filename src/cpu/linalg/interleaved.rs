@@ -5,6 +5,7 @@ use fearless_simd::prelude::*;
 
 use super::{Part, cut};
 use crate::Result;
+use crate::cpu::matrix::{copy_matrix, matrix};
 use crate::cpu::simd::with_simd;
 use crate::cpu::vector::Float;
 use crate::kernel::linalg::{Linalg, SWEEPS, Task};
@@ -22,14 +23,11 @@ fn groups<S: Simd, T: Float, V: SimdFloat<S, Element = T>>(simd: S, part: &mut P
     let (coefficients, room) = room.split_at_mut(m * m);
     for first in (0..count).step_by(V::LEN) {
         let lanes = V::LEN.min(count - first);
-        let [a, second, third, _] = cut(room, sizes);
-        for (lane, matrix) in part.outputs[0][first * m * n..].chunks_exact(m * n).take(lanes).enumerate() {
-            for (vector, &element) in a.iter_mut().zip(matrix) {
-                vector[lane] = element;
-            }
-        }
+        let [a, second, third, fourth] = cut(room, sizes);
+        let matrices = matrix(part.outputs[0], first * m * n, [m * n, lanes], [1, (m * n) as isize]);
+        copy_matrix(matrices, elements(a), V::LEN);
         match task {
-            Task::Lu => lu(zero, a, second, &mut third[0], n),
+            Task::Lu | Task::Inverse => lu(zero, a, second, &mut third[0], n),
             Task::Cholesky => cholesky(zero, a, n),
             Task::Triangular { upper, unit, .. } => {
                 for lane in 0..lanes {
@@ -49,17 +47,36 @@ fn groups<S: Simd, T: Float, V: SimdFloat<S, Element = T>>(simd: S, part: &mut P
             }
             Task::Spectrum { .. } => unreachable!("it takes one matrix at a time"),
         }
-        for (output, vectors) in
-            part.outputs.iter_mut().zip([a, second, third]).filter(|pair| !pair.1.is_empty())
-        {
-            let matrices = output[first * vectors.len()..].chunks_exact_mut(vectors.len());
-            for (lane, matrix) in matrices.take(lanes).enumerate() {
-                for (element, vector) in matrix.iter_mut().zip(&*vectors) {
-                    *element = vector[lane];
+        if let Task::Inverse = task {
+            for (row, origin) in fourth.chunks_exact_mut(n).zip(&*second) {
+                for (column, element) in row.iter_mut().enumerate() {
+                    *element =
+                        origin.simd_eq(zero + T::from_f64(column as f64)).select(zero + T::one(), zero);
                 }
             }
+            for upper in [false, true] {
+                substitute(a, fourth, [n, n], upper, !upper);
+            }
+        }
+        for (output, vectors) in
+            part.outputs.iter_mut().zip([a, second, third, fourth]).filter(|pair| !pair.1.is_empty())
+        {
+            let len = vectors.len();
+            copy_matrix(
+                matrix(elements(vectors), 0, [lanes, len], [1, V::LEN as isize]),
+                &mut output[first * len..],
+                len,
+            );
         }
     }
+}
+
+/// The lanes of one vector after another.
+#[inline(always)]
+fn elements<S: Simd, T: Float, V: SimdFloat<S, Element = T>>(vectors: &mut [V]) -> &mut [T] {
+    assert!(size_of::<V>() == V::LEN * size_of::<T>());
+    // SAFETY: a vector of this size is its lanes and nothing else, and any bits are a valid lane.
+    unsafe { std::slice::from_raw_parts_mut(vectors.as_mut_ptr().cast(), vectors.len() * V::LEN) }
 }
 
 /// Two different rows of length `n`.

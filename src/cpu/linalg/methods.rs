@@ -15,8 +15,8 @@ use faer::{Conj, Mat, MatMut, MatRef, Par};
 use super::single::eliminate;
 use super::sweeps::Diagonals;
 use crate::Result;
+use crate::cpu::matrix::{copy_matrix, matrix};
 use crate::cpu::vector::Float;
-use crate::cpu::walk::{copy_matrix, matrix};
 use crate::cpu::{Buffer, ensure_room};
 use crate::kernel::linalg::{Linalg, Task};
 

@@ -14,7 +14,7 @@ use smallvec::smallvec;
 use super::evaluator::Job;
 use super::vector::Float;
 use super::{Buffer, map, parallel};
-use crate::kernel::linalg::{Linalg, Task};
+use crate::kernel::linalg::{Linalg, SMALL, Task};
 use crate::{DType, Result};
 
 /// Threads take small matrices in multiples of this, which fills the widest vector.
@@ -82,7 +82,7 @@ fn batch<T: Float>(
     outputs: &mut [&mut Buffer],
     singly: Method<T>,
 ) -> Result<()> {
-    let small = linalg.rows.max(linalg.columns) <= if linalg.count < GROUP / 2 { 8 } else { 16 };
+    let small = linalg.rows.max(linalg.columns) <= if linalg.count < GROUP / 2 { SMALL } else { 2 * SMALL };
     let (work, unit): (Method<T>, _) = match linalg.task {
         Task::Spectrum { .. } => (singly, 1),
         Task::Jacobi { .. } => (interleaved::run, GROUP),

@@ -7,8 +7,8 @@ use super::spectrum::Spectrum;
 use super::{Part, cut};
 use crate::Result;
 use crate::cpu::Buffer;
+use crate::cpu::matrix::{copy_matrix, matrix};
 use crate::cpu::vector::Float;
-use crate::cpu::walk::{copy_matrix, matrix};
 use crate::kernel::linalg::{Linalg, Task};
 
 /// Works on matrices of `T` in the precision `W`.
@@ -94,7 +94,9 @@ impl<W: Field> Worker<W> {
                 let spectrum = self.spectrum.as_mut().expect("it was made for this task");
                 spectrum.decompose(a, second, [third, fourth], methods)?;
             }
-            Task::Qr { .. } | Task::Jacobi { .. } => unreachable!("they have kernels of their own"),
+            Task::Inverse | Task::Qr { .. } | Task::Jacobi { .. } => {
+                unreachable!("they have kernels of their own")
+            }
         }
         Ok(())
     }

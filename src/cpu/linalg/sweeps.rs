@@ -7,6 +7,8 @@ use crate::cpu::vector::Float;
 
 /// The sweeps for each value after which it has failed. It usually takes under two.
 const PATIENCE: usize = 30;
+/// A rotation is left out if the square of its length is under this.
+const LEAST_SQUARE: f64 = 1e-280;
 
 pub(super) struct Diagonals {
     pub main: Vec<f64>,
@@ -17,7 +19,7 @@ pub(super) struct Diagonals {
 #[inline(always)]
 fn givens(x: f64, y: f64) -> (f64, f64, f64) {
     let square = x * x + y * y;
-    if square < 1e-280 {
+    if square < LEAST_SQUARE {
         return (1.0, 0.0, x);
     }
     // The root and the reciprocal do not wait for each other.
@@ -77,17 +79,27 @@ fn keep<W: Float>(chain: &mut [[W; 2]], at: usize, cos: f64, sin: f64) {
 fn tridiagonal<W: Float>(d: &mut [f64], e: &mut [f64], chain: &mut [[W; 2]]) {
     let last = e.len();
     let (mut x, mut bulge) = (d[0] - shift(d[last - 1], e[last - 1], d[last]), e[0]);
-    let (mut here, mut off) = (d[0], e[0]);
+    let (mut here, mut off, mut bulge_square) = (d[0], e[0], e[0] * e[0]);
+    // Each rotation waits for the one before, so the next `x` and square are made without waiting for a root.
     for k in 0..last {
-        let (cos, sin, length) = givens(x, bulge);
+        let mut square = x * x + bulge_square;
+        let mut length = square.sqrt();
+        let mut root = length;
+        if square < LEAST_SQUARE {
+            (length, x, bulge, bulge_square, square, root) = (x, 1.0, 0.0, 0.0, 1.0, 1.0);
+        }
+        let reciprocal = 1.0 / square;
+        let (cos, sin) = (x * reciprocal * root, bulge * reciprocal * root);
         keep(chain, k, cos, sin);
         if k > 0 {
             e[k - 1] = length;
         }
         let (turn, next) =
-            ((d[k + 1] - here) * sin + (off + off) * cos, e.get(k + 1).copied().unwrap_or(0.0));
-        (d[k], here) = (here + sin * turn, d[k + 1] - sin * turn);
-        (x, bulge, off) = (cos * turn - off, sin * next, cos * next);
+            ((d[k + 1] - here) * bulge + (off + off) * x, e.get(k + 1).copied().unwrap_or(0.0));
+        let moved = bulge * turn * reciprocal;
+        (d[k], here) = (here + moved, d[k + 1] - moved);
+        (x, bulge_square) = (x * turn * reciprocal - off, bulge_square * (next * next) * reciprocal);
+        (bulge, off) = (sin * next, cos * next);
     }
     (d[last], e[last - 1]) = (here, x);
 }

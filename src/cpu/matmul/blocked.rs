@@ -8,8 +8,8 @@ use ndarray::{ArrayView2, ArrayViewMut2, Axis};
 use super::tile::{ALWAYS_PACK, Tile, with_tile};
 use crate::Result;
 use crate::cpu::Buffer;
+use crate::cpu::matrix::copy_matrix;
 use crate::cpu::vector::{Float, Lanes};
-use crate::cpu::walk::copy_matrix;
 
 /// The most of the inner dimension taken at once.
 const DEPTH: usize = if cfg!(target_family = "wasm") { 256 } else { 512 };

@@ -10,8 +10,9 @@ use ndarray::{ArrayView2, ArrayViewMut2, Axis};
 
 pub(super) use blocked::{Panels, Workspace};
 
+use super::matrix::matrix;
 use super::vector::Float;
-use super::walk::{address, matrix};
+use super::walk::address;
 use super::{Buffer, parallel};
 use crate::Result;
 use crate::kernel::Matmul;

@@ -64,35 +64,26 @@ impl<T: Float> Tile<T> {
         let mut row = 0;
         while row < rows {
             let height = [ROWS, 4, 2, 1].into_iter().find(|&height| height <= rows - row).unwrap_or(1);
-            let mut column = 0;
-            while column < columns {
-                let vectors = [VECTORS, 2, 1]
-                    .into_iter()
-                    .find(|&v| v <= (columns - column).div_ceil(lanes))
-                    .unwrap_or(1);
-                let width = (vectors * lanes).min(columns - column);
-                let piece = Self {
-                    a: self.a.wrapping_offset(row as isize * self.a_strides[0]),
-                    b: self.b.wrapping_add(column),
-                    c: self.c.wrapping_add(row * self.c_pitch + column),
-                    ..self
+            let piece = Self {
+                a: self.a.wrapping_offset(row as isize * self.a_strides[0]),
+                c: self.c.wrapping_add(row * self.c_pitch),
+                ..self
+            };
+            macro_rules! sized {
+                ($($height:expr),*) => {
+                    $(if height == $height {
+                        match columns.div_ceil(lanes) {
+                            1 => piece.piece::<S, ROWS, { $height }, 1, false>(simd, columns),
+                            2 => piece.piece::<S, ROWS, { $height }, 2, false>(simd, columns),
+                            3 if VECTORS > 3 => piece.piece::<S, ROWS, { $height }, 3, false>(simd, columns),
+                            _ => piece.piece::<S, ROWS, { $height }, VECTORS, false>(simd, columns),
+                        }
+                    } else)* {}
                 };
-                macro_rules! sized {
-                    ($($height:expr),*) => {
-                        $(if height == $height {
-                            match vectors {
-                                1 => piece.piece::<S, ROWS, { $height }, 1, false>(simd, width),
-                                2 => piece.piece::<S, ROWS, { $height }, 2, false>(simd, width),
-                                _ => piece.piece::<S, ROWS, { $height }, VECTORS, false>(simd, width),
-                            }
-                        } else)* {}
-                    };
-                }
-                // SAFETY: the piece lies within the tile.
-                unsafe {
-                    sized!(ROWS, 4, 2, 1);
-                }
-                column += width;
+            }
+            // SAFETY: the piece lies within the tile.
+            unsafe {
+                sized!(ROWS, 4, 2, 1);
             }
             row += height;
         }
@@ -119,49 +110,68 @@ impl<T: Float> Tile<T> {
         let [down, along] = if ALWAYS_PACK { [1, ROWS as isize] } else { self.a_strides };
         let b_pitch = if WHOLE { VECTORS * lanes } else { self.b_pitch };
         // SAFETY: the caller's promise covers each row, column and step of the depth that is touched here.
-        simd.vectorize(#[inline(always)] || unsafe {
-            let zero = Lanes::splat(simd, T::zero());
-            let mut sums = [[zero; VECTORS]; HEIGHT];
-            let (mut a, mut b) = (self.a, self.b);
-            macro_rules! steps {
-                ($count:expr; $($step:literal)*) => {
-                    for _ in 0..$count {
-                        $(
-                            let mut columns = [zero; VECTORS];
-                            for (vector, column) in columns.iter_mut().enumerate() {
-                                *column = Lanes::read(simd, b.add($step * b_pitch + vector * lanes));
-                            }
-                            for (row, sums) in sums.iter_mut().enumerate() {
-                                let factor = Lanes::splat(simd, *a.offset($step * along + row as isize * down));
-                                for (sum, column) in sums.iter_mut().zip(columns) {
-                                    *sum = factor.mul_add(column, *sum);
-                                }
-                            }
-                        )*
-                        let taken = [$($step),*].len();
-                        (a, b) = (a.wrapping_offset(taken as isize * along), b.add(taken * b_pitch));
+        simd.vectorize(
+            #[inline(always)]
+            || unsafe {
+                let zero = Lanes::splat(simd, T::zero());
+                let mut sums = [[zero; VECTORS]; HEIGHT];
+                let (mut a, mut b) = (self.a, self.b);
+                for _ in 0..self.depth {
+                    let mut columns = [zero; VECTORS];
+                    for (vector, column) in columns.iter_mut().enumerate() {
+                        *column = Lanes::read(simd, b.add(vector * lanes));
                     }
-                };
-            }
-            steps!(self.depth; 0);
+                    for (row, sums) in sums.iter_mut().enumerate() {
+                        let factor = Lanes::splat(simd, *a.offset(row as isize * down));
+                        for (sum, column) in sums.iter_mut().zip(columns) {
+                            *sum = factor.mul_add(column, *sum);
+                        }
+                    }
+                    (a, b) = (a.wrapping_offset(along), b.add(b_pitch));
+                }
 
-            if WHOLE || width == VECTORS * lanes {
+                let (rest, mut edge) = (if WHOLE { 0 } else { width % lanes }, [[T::zero(); 16]; HEIGHT]);
                 for (row, sums) in sums.into_iter().enumerate() {
                     for (vector, sum) in sums.into_iter().enumerate() {
                         let c = self.c.add(row * self.c_pitch + vector * lanes);
-                        if self.accumulate { sum + Lanes::read(simd, c) } else { sum }.write(c);
+                        if vector == VECTORS - 1 && rest > 0 {
+                            sum.store(&mut edge[row]);
+                        } else {
+                            if self.accumulate { sum + Lanes::read(simd, c) } else { sum }.write(c);
+                        }
                     }
                 }
-            } else {
-                let mut spilled = [[T::zero(); 64]; HEIGHT];
-                for (sums, spilled) in sums.into_iter().zip(&mut spilled) {
-                    sums.into_iter().enumerate().for_each(|(vector, sum)| sum.store(&mut spilled[vector * lanes..]));
+                if rest > 0 {
+                    self.store_edge(&edge, width - rest, rest);
                 }
-                for (row, spilled) in spilled.iter().enumerate() {
-                    let c = std::slice::from_raw_parts_mut(self.c.add(row * self.c_pitch), width);
-                    c.iter_mut().zip(spilled).for_each(|(c, &sum)| *c = if self.accumulate { *c + sum } else { sum });
+            },
+        );
+    }
+
+    /// Stores the first `len` sums of each row, from a column. They are too few for a vector.
+    ///
+    /// # Safety
+    /// `c` must hold those rows and columns.
+    #[inline(never)]
+    unsafe fn store_edge(&self, rows: &[[T; 16]], column: usize, len: usize) {
+        let mut done = 0;
+        macro_rules! pieces {
+            ($($size:literal)*) => {$(
+                if len & $size != 0 {
+                    for (row, sums) in rows.iter().enumerate() {
+                        // SAFETY: the caller's promise.
+                        let c = unsafe { &mut *self.c.add(row * self.c_pitch + column + done).cast::<[T; $size]>() };
+                        let sums = &sums[done..][..$size];
+                        *c = std::array::from_fn(|at| if self.accumulate { c[at] + sums[at] } else { sums[at] });
+                    }
+                    done += $size;
                 }
-            }
-        });
+            )*};
+        }
+        if !cfg!(target_family = "wasm") {
+            pieces!(8 4);
+        }
+        pieces!(2 1);
+        debug_assert_eq!(done, len);
     }
 }

@@ -5,9 +5,9 @@ use ndarray::{ArrayView2, ArrayViewMut2};
 
 use crate::Result;
 use crate::cpu::Buffer;
+use crate::cpu::matrix::copy_matrix;
 use crate::cpu::simd::with_simd;
 use crate::cpu::vector::{Float, Lanes};
-use crate::cpu::walk::copy_matrix;
 use crate::kernel::maths::Real;
 
 /// Lines of the matrix read side by side, which keeps that many prefetch streams busy.

@@ -14,6 +14,7 @@ use super::lane::Buffer;
 use super::pending::Recipe;
 use crate::kernel::Op;
 use crate::layout::Layout;
+use crate::slot::Slot;
 use crate::{Complex64, DType, Result, Scalar, cpu};
 
 /// What is known of a value's elements without a buffer or a recipe.
@@ -33,7 +34,7 @@ pub(crate) struct Value {
     pub(super) known: Known,
     /// The least and greatest of its int32 or int64 elements, once the host has seen them.
     pub(super) range: OnceLock<(i64, i64)>,
-    pub(super) buffer: OnceLock<Buffer>,
+    pub(super) buffer: Slot<Buffer>,
     /// Dropped once the buffer is there, which releases its inputs.
     pub(super) recipe: Mutex<Option<Arc<Recipe>>>,
     /// The value whose buffer it is to share, if that could not be computed yet.
@@ -58,7 +59,7 @@ impl Value {
             len,
             known: Known::Nothing,
             range: OnceLock::new(),
-            buffer: OnceLock::new(),
+            buffer: Slot::empty(),
             recipe: Mutex::new(None),
             owner: None,
             faults,
@@ -71,16 +72,25 @@ impl Value {
 
     #[inline(always)]
     pub(super) fn holding(self, buffer: Buffer) -> Arc<Self> {
-        Arc::new(Self { buffer: buffer.into(), ..self })
+        Arc::new(Self { buffer: Slot::Full(buffer), ..self })
     }
 
     pub(super) fn recipe(&self) -> Option<Arc<Recipe>> {
         if self.buffer.get().is_some() { None } else { self.recipe.lock().clone() }
     }
 
+    /// Whether it is a constant or has a buffer of its own, and so holds on to no other value.
+    #[inline]
+    pub fn is_at_hand(&self) -> bool {
+        self.buffer
+            .get()
+            .map_or(matches!(self.known, Known::Constant(_)), |buffer| !matches!(buffer, Buffer::Shared(_)))
+    }
+
     /// Runs the work that is pending for it.
+    #[inline]
     pub fn compute(self: &Arc<Self>) -> Result<()> {
-        self.force().map(drop)
+        if self.buffer.get().is_some() { Ok(()) } else { self.force().map(drop) }
     }
 
     /// Its buffer, computed now if need be.
@@ -88,7 +98,10 @@ impl Value {
         if self.buffer.get().is_none() {
             match &self.owner {
                 None => super::compute(std::slice::from_ref(self))?,
-                Some(owner) => drop(owner.force().map(|_| self.buffer.set(Buffer::Shared(owner.clone())))?),
+                Some(owner) => {
+                    owner.force()?;
+                    self.buffer.get_or_init(|| Buffer::Shared(owner.clone()));
+                }
             }
         }
         Ok(self.buffer.get().expect("it was just computed"))

@@ -73,7 +73,7 @@ pub(super) fn run(
                     .real_params([("slack", linalg.slack())])
             })
         }
-        Task::Spectrum { .. } => unreachable!("it is for the CPU alone"),
+        Task::Inverse | Task::Spectrum { .. } => unreachable!("it is for the CPU alone"),
     }
 }
 

@@ -45,6 +45,14 @@ pub(crate) fn exp<R: Real>(x: R) -> R {
     grow(x, r, n)
 }
 
+/// `e^x` for `x <= 0`, in fewer steps and constants.
+#[inline(always)]
+pub(crate) fn decay<R: Real>(x: R) -> R {
+    let (r, n) = halvings(x);
+    let scale = n.two_to_the();
+    rarely!(x.below(-exp_bound::<R>()) => grow(x, r, n), else scale.mul_add(expm1_near_zero(r), scale))
+}
+
 /// `e^(high + low)`, without rounding the sum.
 #[inline(always)]
 pub(super) fn exp_of_sum<R: Real>(high: R, low: R) -> R {
