@@ -7,7 +7,7 @@ use super::Buffer;
 use super::loops::{self, Block, GROUP, Loop, Stream};
 use super::reader::Reader;
 use super::simd::with_word;
-use super::walk::{copy, fill};
+use super::walk::{CACHED, copy, fill};
 use crate::Result;
 use crate::kernel::{Expression, Reg, Source, Step};
 
@@ -70,6 +70,9 @@ pub(super) struct Evaluator<'a> {
     /// Whether whole groups go from the inputs to the output in one step, and so need no scratch.
     streams_through: bool,
 }
+
+// SAFETY: its streams only point to its inputs and its own scratch, which move with it.
+unsafe impl Send for Evaluator<'_> {}
 
 impl<'a> Evaluator<'a> {
     fn new(job: Job<'a>) -> Result<Self> {
@@ -253,7 +256,8 @@ impl<'a> Evaluator<'a> {
             return with_word!(size, Word => fill(bytemuck::cast_slice_mut(output), *bits as Word); 1 => u8, 2 => u16, 4 => u32, _ => u64);
         }
         if let ([output], Some(plain)) = (&mut *outputs, self.plain) {
-            return copy(&plain[start * self.expression.dtype().size()..][..output.len()], output);
+            let source = &plain[start * self.expression.dtype().size()..][..output.len()];
+            return if plain.len() < CACHED { copy(source, output) } else { output.copy_from_slice(source) };
         }
         if let ([output], [Task { action: Action::Read(reader), .. }]) = (&mut *outputs, &self.tasks[..])
             && reader.transpose_into(start, output)

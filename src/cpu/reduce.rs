@@ -15,7 +15,7 @@ const ROW_SEGMENT: usize = 32;
 /// The rows added one after another in a segment of columns.
 const COLUMN_SEGMENT: usize = 256;
 /// The stored rows that are read side by side, so that their totals are loaded and stored once for all.
-const TOGETHER: usize = 4;
+const STREAMS: usize = 4;
 
 pub(super) fn run(job: Job, fold: Fold, axis: Axis, output: &mut Buffer) -> Result<()> {
     let Axis { outer, len, inner } = axis;
@@ -97,19 +97,19 @@ fn columns<T: Pod>(
         sums.fill(folder.identity);
         let (start, end) = (rows.start * inner + if abreast > 1 { 0 } else { column }, rows.end * inner);
         // A band of totals stays in L1 while the rows pass.
-        for (band, start) in sums.chunks_mut(4 * BLOCK).zip((start..).step_by(4 * BLOCK)) {
-            let mut start = start;
-            while start < end {
-                if let Some(plain) = evaluator.plain()
-                    && start + (TOGETHER - 1) * pitch + band.len() <= end
-                {
-                    folder.accumulate::<TOGETHER>(
+        for (band, mut start) in sums.chunks_mut(4 * BLOCK).zip((start..).step_by(4 * BLOCK)) {
+            if let Some(plain) = evaluator.plain() {
+                // Each stream reads one part of the rows from end to end.
+                let apart = (end + pitch).saturating_sub(start + band.len()) / pitch / STREAMS * pitch;
+                for first in (start..start + apart).step_by(pitch) {
+                    folder.accumulate::<STREAMS>(
                         band,
-                        std::array::from_fn(|row| &plain[start + row * pitch..]),
+                        std::array::from_fn(|stream| &plain[first + stream * apart..]),
                     );
-                    start += TOGETHER * pitch;
-                    continue;
                 }
+                start += STREAMS * apart;
+            }
+            while start < end {
                 let len = band.len().min(end - start);
                 for (block, start) in band[..len].chunks_mut(BLOCK).zip((start..).step_by(BLOCK)) {
                     folder.accumulate(block, [evaluator.values(start, block.len())]);

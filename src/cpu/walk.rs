@@ -137,11 +137,14 @@ pub(super) fn patches<'a>(
     })
 }
 
-/// For the few kilobytes at a time that kernels copy, this is about twice as quick as x86's `memcpy`.
+/// Up to about this many bytes stay in a core's own cache.
+pub(super) const CACHED: usize = 1 << 20;
+
+/// For the few kilobytes at a time that kernels copy in cache, this is about twice as quick as x86's `memcpy`.
 #[inline(always)]
 fn copy_inline<W: Pod>(source: &[W], target: &mut [W]) {
     let (source, target) = (bytemuck::cast_slice::<W, u8>(source), bytemuck::cast_slice_mut::<W, u8>(target));
-    if cfg!(not(target_arch = "x86_64")) || !(64..1 << 20).contains(&source.len()) {
+    if cfg!(not(target_arch = "x86_64")) || !(64..CACHED).contains(&source.len()) {
         return target.copy_from_slice(source);
     }
     // The two ends overlap the whole cache lines between them.

@@ -24,7 +24,12 @@ pub(super) fn for_each<T: Send>(
     parts: impl Iterator<Item = T>,
     work: &(dyn Fn(T) -> Result<()> + Sync),
 ) -> Result<()> {
-    let parts: Vec<_> = parts.map(|part| Mutex::new(Some(part))).collect();
+    let mut parts = parts.peekable();
+    let Some(first) = parts.next() else { return Ok(()) };
+    if parts.peek().is_none() {
+        return work(first);
+    }
+    let parts: Vec<_> = std::iter::once(first).chain(parts).map(|part| Mutex::new(Some(part))).collect();
     spread(parts.len(), &|index| parts[index].lock().take().map_or(Ok(()), work))
 }
 

@@ -13,15 +13,19 @@ use crate::error::{Result, ensure};
 struct Round<'a> {
     work: &'a Work<'a>,
     count: usize,
-    next: AtomicUsize,
+    claimed: AtomicUsize,
+    /// The first of the parts that helpers have taken.
+    end: AtomicUsize,
     outcome: Mutex<Result<()>>,
 }
 
 impl Round<'_> {
-    fn take_parts(&self) {
-        while let index = self.next.fetch_add(1, SeqCst)
-            && index < self.count
-        {
+    /// The caller takes parts from the front and helpers from the back, so that from one kernel to the next a
+    /// core tends to get the memory that is in its own cache.
+    fn take_parts(&self, is_caller: bool) {
+        let mut own = 0..;
+        while self.claimed.fetch_add(1, SeqCst) < self.count {
+            let index = own.next().filter(|_| is_caller).unwrap_or_else(|| self.end.fetch_sub(1, SeqCst) - 1);
             if let failure @ Err(_) = (self.work)(index) {
                 *self.outcome.lock() = failure;
             }
@@ -54,14 +58,14 @@ impl Gate {
             }
         }
 
-        let round = Round { work, count, next: AtomicUsize::new(0), outcome: Mutex::new(Ok(())) };
+        let round = Round { work, count, claimed: 0.into(), end: count.into(), outcome: Mutex::new(Ok(())) };
         let address = (&raw const round).cast_mut().cast();
         if self.round.compare_exchange(std::ptr::null_mut(), address, SeqCst, SeqCst).is_err() {
             return (0..count).try_for_each(work);
         }
         let open = Open(self);
         invite();
-        round.take_parts();
+        round.take_parts(true);
         drop(open);
         ensure!(!self.abandoned.swap(false, SeqCst), Device, "threads", "one has failed: a bug in tenrec");
         round.outcome.into_inner()
@@ -80,7 +84,7 @@ impl Gate {
         self.visitors.fetch_add(1, SeqCst);
         // SAFETY: `host` clears the pointer, and then keeps the round alive until it has no visitors.
         if let Some(round) = unsafe { self.round.load(SeqCst).cast::<Round>().as_ref() } {
-            round.take_parts();
+            round.take_parts(false);
         }
         self.visitors.fetch_sub(1, SeqCst);
     }

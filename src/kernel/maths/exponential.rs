@@ -9,7 +9,7 @@ const INFINITY: f64 = f64::INFINITY;
 
 /// Within this bound, `e^x` is a normal float.
 #[inline(always)]
-pub(super) fn exp_bound<R: Real>() -> f64 {
+pub(crate) fn exp_bound<R: Real>() -> f64 {
     R::pick(87.0, 708.0)
 }
 
@@ -45,12 +45,11 @@ pub(crate) fn exp<R: Real>(x: R) -> R {
     grow(x, r, n)
 }
 
-/// `e^x` for `x <= 0`, in fewer steps and constants.
+/// `e^x` within [`exp_bound`].
 #[inline(always)]
-pub(crate) fn decay<R: Real>(x: R) -> R {
+pub(crate) fn bounded_exp<R: Real>(x: R) -> R {
     let (r, n) = halvings(x);
-    let scale = n.two_to_the();
-    rarely!(x.below(-exp_bound::<R>()) => grow(x, r, n), else scale.mul_add(expm1_near_zero(r), scale))
+    (expm1_near_zero(r) + 1.0) * n.two_to_the()
 }
 
 /// `e^(high + low)`, without rounding the sum.

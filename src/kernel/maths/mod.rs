@@ -13,7 +13,7 @@ mod special;
 mod trigonometric;
 
 pub(crate) use composite::GELU_TANH;
-pub(crate) use exponential::{decay, log};
+pub(crate) use exponential::{bounded_exp, exp, exp_bound, log};
 pub(crate) use real::{Condition, Real};
 
 /// One function as a type, so that a lane can compile a loop for it alone.
