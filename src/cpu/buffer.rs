@@ -1,6 +1,7 @@
 //! Host memory for values. Large buffers are reused, because fresh pages cost as much as arithmetic.
 
 use std::cell::RefCell;
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 use bytemuck::Pod;
 
@@ -16,6 +17,10 @@ const CACHE_LINE: usize = 64;
 const SMALL: usize = 16 << 10;
 const SMALL_CLASSES: usize = (SMALL / PADDING).ilog2() as usize + 1;
 const KEPT_PER_CLASS: usize = 16;
+/// A loop over arrays that start at one place in their pages can take twice as long, since the processor takes its
+/// loads to depend on its stores. So each new large buffer starts this much further into a page.
+const STAGGER: usize = 25 * CACHE_LINE;
+const PAGE: usize = 4096;
 
 thread_local! {
     static SPARE: RefCell<[Vec<Vec<u64>>; SMALL_CLASSES]> = const { RefCell::new([const { Vec::new() }; SMALL_CLASSES]) };
@@ -25,7 +30,10 @@ fn small_class(len: usize) -> usize {
     len.div_ceil(PADDING).next_power_of_two().ilog2() as usize
 }
 
-static POOL: Mutex<Pool<Vec<u64>>> = Mutex::new(Pool::new());
+/// Some memory, and the words to skip at its start.
+type Words = (Vec<u64>, usize);
+
+static POOL: Mutex<Pool<Words>> = Mutex::new(Pool::new());
 pub(crate) static USAGE: Usage = Usage::new();
 
 pub(super) fn stats() -> Stats {
@@ -40,7 +48,7 @@ pub(crate) fn empty_cache() {
 
 pub(crate) struct Buffer {
     words: Vec<u64>,
-    /// The words before the first cache line.
+    /// The words before the first element, which starts a cache line.
     skip: usize,
     len: usize,
 }
@@ -51,17 +59,18 @@ impl Buffer {
     /// A buffer of `len` bytes, holding whatever it held before.
     #[inline]
     pub fn new(len: usize) -> Result<Self> {
-        let words = if len <= SMALL {
+        let (words, skip) = if len <= SMALL {
             let class = small_class(len);
             let spare = SPARE.try_with(|spare| spare.borrow_mut()[class].pop());
-            match spare.ok().flatten() {
+            let words = match spare.ok().flatten() {
                 Some(words) => words,
                 None => Self::small(PADDING << class)?,
-            }
+            };
+            let skip = words.as_ptr().addr().wrapping_neg() % CACHE_LINE / 8;
+            (words, skip)
         } else {
             Self::large(size_class(len))?
         };
-        let skip = words.as_ptr().addr().wrapping_neg() % CACHE_LINE / 8;
         USAGE.acquire(len);
         Ok(Self { words, skip, len })
     }
@@ -81,12 +90,15 @@ impl Buffer {
         keep_headroom(class).map(|()| vec![0; (class + CACHE_LINE) / 8])
     }
 
-    fn large(class: usize) -> Result<Vec<u64>> {
+    fn large(class: usize) -> Result<Words> {
+        static START: AtomicUsize = AtomicUsize::new(0);
         if let Some(words) = POOL.lock().take(class, u64::MAX) {
             return Ok(words);
         }
-        allocate(class, || bytemuck::try_zeroed_vec(class / 8 + CACHE_LINE / 8).ok())
-            .inspect(|words| prefer_huge_pages(words))
+        let words: Vec<u64> = allocate(class, || bytemuck::try_zeroed_vec(class / 8 + PAGE / 8).ok())?;
+        prefer_huge_pages(&words);
+        let skip = START.fetch_add(STAGGER, Relaxed).wrapping_sub(words.as_ptr().addr()) % PAGE / 8;
+        Ok((words, skip))
     }
 
     pub fn elements<T: Pod>(&self) -> &[T] {
@@ -147,7 +159,7 @@ impl Drop for Buffer {
             });
         } else {
             let mut pool = POOL.lock();
-            pool.put(size_class(self.len), words);
+            pool.put(size_class(self.len), (words, self.skip));
             while pool.evict_surplus(&USAGE).is_some() {}
         }
     }

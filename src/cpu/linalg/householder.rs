@@ -50,28 +50,19 @@ fn factorise<S: Simd, T: Float>(
     taus: &mut [T],
     [m, pitch]: [usize; 2],
 ) {
-    let (n, width) = (taus.len(), Lanes::<S, T>::LEN);
+    let n = taus.len();
     // Reflectors are zero above the diagonal, so a loop may start at any vector before it.
-    let span = |k: usize| k / width * width..m.next_multiple_of(width);
+    let span = |k: usize| span::<S, T>(simd, k, m);
     r.fill(T::zero());
     for k in 0..n {
         let (v, later) = columns[k * pitch..].split_at_mut(pitch);
-        for (i, x) in v[..=k].iter_mut().enumerate() {
+        for (i, x) in v[..k].iter_mut().enumerate() {
             r[i * n + k] = std::mem::replace(x, T::zero());
         }
-        let (head, [tail]) = (r[k * n + k], dots(simd, &v[span(k)], [&v[span(k)]]));
-        if tail <= negligible() {
-            v.fill(T::zero());
-            taus[k] = T::zero();
-            continue;
+        (r[k * n + k], taus[k]) = reflector(simd, &mut v[span(k)], k - span(k).start);
+        if !taus[k].is_zero() {
+            reflect(simd, &v[span(k)], taus[k], later, span(k).start, pitch);
         }
-        let beta = -(head * head + tail).sqrt().copysign(head);
-        let scale = Lanes::splat(simd, T::one() / (head - beta));
-        for vector in v[span(k)].chunks_exact_mut(width) {
-            (Lanes::load(simd, vector) * scale).store(vector);
-        }
-        (v[k], r[k * n + k], taus[k]) = (T::one(), beta, (beta - head) / beta);
-        reflect(simd, &v[span(k)], taus[k], later, span(k).start, pitch);
     }
     basis.iter_mut().step_by(pitch + 1).for_each(|one| *one = T::one());
     for k in (0..n.min(basis.len() / pitch)).rev() {
@@ -79,8 +70,39 @@ fn factorise<S: Simd, T: Float>(
     }
 }
 
+/// The whole vectors that cover the positions from `first` to `end`.
 #[inline(always)]
-fn dots<S: Simd, T: Float, const N: usize>(simd: S, v: &[T], columns: [&[T]; N]) -> [T; N] {
+pub(super) fn span<S: Simd, T: Float>(_: S, first: usize, end: usize) -> std::ops::Range<usize> {
+    let width = Lanes::<S, T>::LEN;
+    first / width * width..end.next_multiple_of(width)
+}
+
+/// For the reflection that leaves only the `head` of a vector, whose other squares add up to `tail`: what the head
+/// becomes, the factor that turns the others into the direction, and the reflection's weight.
+#[inline(always)]
+pub(super) fn reflection<T: Float>(head: T, tail: T) -> [T; 3] {
+    if tail <= negligible() {
+        return [head, T::zero(), T::zero()];
+    }
+    let beta = -(head * head + tail).sqrt().copysign(head);
+    [beta, T::one() / (head - beta), (beta - head) / beta]
+}
+
+/// Turns whole vectors that are zero before `head` into the direction of that reflection, or into zeros if none is
+/// needed. It gives what the head becomes, and the weight.
+#[inline(always)]
+pub(super) fn reflector<S: Simd, T: Float>(simd: S, v: &mut [T], head: usize) -> (T, T) {
+    let first = std::mem::replace(&mut v[head], T::zero());
+    let [beta, scale, weight] = reflection(first, dots(simd, v, [v])[0]);
+    for vector in v.chunks_exact_mut(Lanes::<S, T>::LEN) {
+        (Lanes::load(simd, vector) * Lanes::splat(simd, scale)).store(vector);
+    }
+    v[head] = if weight.is_zero() { T::zero() } else { T::one() };
+    (beta, weight)
+}
+
+#[inline(always)]
+pub(super) fn dots<S: Simd, T: Float, const N: usize>(simd: S, v: &[T], columns: [&[T]; N]) -> [T; N] {
     let width = Lanes::<S, T>::LEN;
     let mut sums = [Lanes::splat(simd, T::zero()); N];
     for (index, v) in v.chunks_exact(width).enumerate() {
@@ -97,7 +119,14 @@ fn dots<S: Simd, T: Float, const N: usize>(simd: S, v: &[T], columns: [&[T]; N])
 
 /// Reflects each of `columns` in `v`, which starts at row `top`. Four at a time hide the sums' latency.
 #[inline(always)]
-fn reflect<S: Simd, T: Float>(simd: S, v: &[T], tau: T, columns: &mut [T], top: usize, pitch: usize) {
+pub(super) fn reflect<S: Simd, T: Float>(
+    simd: S,
+    v: &[T],
+    tau: T,
+    columns: &mut [T],
+    top: usize,
+    pitch: usize,
+) {
     let mut fours = columns.chunks_exact_mut(4 * pitch);
     for four in &mut fours {
         let [a, b, c, d] = [top, top + pitch, top + 2 * pitch, top + 3 * pitch];
@@ -117,7 +146,7 @@ fn reflect<S: Simd, T: Float>(simd: S, v: &[T], tau: T, columns: &mut [T], top: 
 }
 
 #[inline(always)]
-fn add_multiple<S: Simd, T: Float>(simd: S, v: &[T], factor: T, column: &mut [T]) {
+pub(super) fn add_multiple<S: Simd, T: Float>(simd: S, v: &[T], factor: T, column: &mut [T]) {
     let (width, factor) = (Lanes::<S, T>::LEN, Lanes::splat(simd, factor));
     for (v, x) in v.chunks_exact(width).zip(column.chunks_exact_mut(width)) {
         factor.mul_add(Lanes::load(simd, v), Lanes::load(simd, x)).store(x);

@@ -14,6 +14,7 @@ use faer::{Conj, Mat, MatMut, MatRef, Par};
 
 use super::single::eliminate;
 use super::sweeps::Diagonals;
+use super::tridiagonal::{Tridiagonal, WIDEST};
 use crate::Result;
 use crate::cpu::matrix::{copy_matrix, matrix};
 use crate::cpu::vector::Float;
@@ -36,17 +37,21 @@ pub(super) struct Methods<W> {
     /// For a spectrum, the reflectors, and how blocks of them combine: the whole ones, and then the inner ones.
     reduced: Mat<W>,
     couplings: Mat<W>,
+    /// What stands in for those two if the matrix is small and symmetric.
+    small: Option<Tridiagonal<W>>,
 }
 
 impl<W: Field> Methods<W> {
     pub fn new(Linalg { task, rows: m, columns: n, .. }: Linalg) -> Result<Self> {
         let block = recommended_block_size::<W>(n, n);
+        let is_small = matches!(task, Task::Spectrum { symmetric: true, .. }) && n * size_of::<W>() <= WIDEST;
+        let small = is_small.then(|| Tridiagonal::new(n)).transpose()?;
         let (stack, copy, side) = match task {
             Task::Lu => (lu::lu_in_place_scratch::<u32, W>(m, n, Par::Seq, Default::default()), m * n, 0),
             Task::Cholesky => {
                 (llt::cholesky_in_place_scratch::<W>(n, Par::Seq, Default::default()), n * n, 0)
             }
-            Task::Spectrum { .. } => {
+            Task::Spectrum { .. } if !is_small => {
                 let steps = [
                     tridiag::tridiag_in_place_scratch::<W>(n, Par::Seq, Default::default()),
                     bidiag::bidiag_in_place_scratch::<W>(n, n, Par::Seq, Default::default()),
@@ -63,7 +68,7 @@ impl<W: Field> Methods<W> {
         let copy = Buffer::for_elements(copy, size_of::<W>())?;
         ensure_room(side * (side + 2 * block) + m, size_of::<W>())?;
         let (reduced, couplings) = (Mat::zeros(side, side), Mat::zeros(block, (2 * side).saturating_sub(1)));
-        Ok(Self { stack, copy, inverse: vec![0; m], reduced, couplings })
+        Ok(Self { stack, copy, inverse: vec![0; m], reduced, couplings, small })
     }
 
     /// Factorises `a`, of `n` columns, says in `order` where each row came from, and counts the swaps.
@@ -111,6 +116,9 @@ impl<W: Field> Methods<W> {
 
     /// Reflects the lower triangle of a `symmetric` matrix, or else the transpose of `a`, to two diagonals.
     pub fn reduce(&mut self, a: &[W], symmetric: bool, diagonals: &mut Diagonals) {
+        if let Some(small) = &mut self.small {
+            return small.reduce(a, diagonals);
+        }
         let (n, stack) = (self.reduced.nrows(), MemStack::new(&mut self.stack));
         for j in 0..n {
             let column = self.reduced.col_as_slice_mut(j);
@@ -132,6 +140,9 @@ impl<W: Field> Methods<W> {
 
     /// Takes each row of `vectors` back through the `inner` reflectors of `reduce`, or the whole ones.
     pub fn restore(&mut self, vectors: &mut [W], inner: bool, symmetric: bool) {
+        if let Some(small) = &mut self.small {
+            return small.restore(vectors);
+        }
         let (n, (whole, beside)) = (self.reduced.nrows(), self.couplings.split_at_col(self.reduced.nrows()));
         let (reflectors, couplings) = match inner {
             true => (Self::inner_reflectors(&self.reduced, symmetric), beside),

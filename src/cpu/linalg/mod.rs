@@ -8,6 +8,8 @@ mod rotations;
 mod single;
 mod spectrum;
 mod sweeps;
+#[cfg(not(target_family = "wasm"))]
+mod tridiagonal;
 
 use smallvec::smallvec;
 

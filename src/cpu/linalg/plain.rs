@@ -3,7 +3,7 @@
 
 use fearless_simd::Simd;
 
-use super::householder::negligible;
+use super::householder::reflection;
 use super::single::eliminate;
 use super::sweeps::Diagonals;
 use crate::Result;
@@ -40,12 +40,9 @@ fn add_multiple<W: Float>(target: &mut [W], factor: W, row: &[W]) {
 /// and the reflection's weight.
 fn reflector<W: Float>(x: &mut [W]) -> (W, W) {
     let (head, tail) = (std::mem::replace(&mut x[0], W::one()), dot(&x[1..], &x[1..]));
-    if tail <= negligible() {
-        return (head, W::zero());
-    }
-    let beta = -(head * head + tail).sqrt().copysign(head);
-    x[1..].iter_mut().for_each(|x| *x /= head - beta);
-    (beta, (beta - head) / beta)
+    let [beta, scale, weight] = reflection(head, tail);
+    x[1..].iter_mut().for_each(|x| *x *= scale);
+    (beta, weight)
 }
 
 fn reflect<W: Float>(x: &mut [W], direction: &[W], weight: W) {

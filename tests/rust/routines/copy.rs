@@ -13,6 +13,8 @@ fn transposed_and_strided() -> Result<()> {
         for x in [
             Sample::laid_out(&mut rng, &[517, 611], dtype, vec![(0, 1), (1, 1)], 0, byte),
             Sample::laid_out(&mut rng, &[3001, 3], dtype, vec![(0, 1), (1, 1)], 1, byte),
+            Sample::laid_out(&mut rng, &[7, 19], dtype, vec![(0, 1), (1, 1)], 2, byte),
+            Sample::laid_out(&mut rng, &[17, 70], dtype, vec![(0, 1), (1, 1)], 1, byte),
             Sample::strided(&mut rng, &[5, 33, 131], dtype, byte),
             Sample::strided(&mut rng, &[2, 3, 2, 3, 2, 3, 2, 3], dtype, byte),
         ] {
@@ -24,6 +26,20 @@ fn transposed_and_strided() -> Result<()> {
         }
     }
     Ok(())
+}
+
+/// Large enough for threads, whose parts then end within rows.
+#[test]
+fn joining_long_rows() -> Result<()> {
+    on_every_device(|device| {
+        let whole = Tensor::arange(0, 1001 * 903, 1, (DType::Int32, device))?.view([1001, 903])?;
+        let parts = [whole.get((.., ..517))?.contiguous()?, (whole.get((.., 517..))? + 0)?];
+        assert!(Tensor::cat(&parts, 1)?.eq(&whole)?.all(..)?.item::<bool>()?);
+        let upside_down = whole.zeros_like(())?;
+        upside_down.get(("::-1", ..517))?.copy_(&parts[0])?;
+        assert!(upside_down.flip([0])?.get((.., ..517))?.eq(&parts[0])?.all(..)?.item::<bool>()?);
+        Ok(())
+    })
 }
 
 #[test]

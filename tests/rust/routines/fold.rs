@@ -49,6 +49,19 @@ fn sums() -> Result<()> {
 }
 
 #[test]
+fn integer_sums_wrap_only_in_the_dtype_that_is_asked_for() -> Result<()> {
+    on_every_device(|device| {
+        let x = Tensor::full([3, 1000], 5_000_001, (DType::Int32, device))?;
+        assert_exact(&x.sum(1)?, &[5_000_001_000i64; 3]);
+        assert_exact(&x.sum_as(1, Some(DType::Int32))?, &[5_000_001_000i64 as i32; 3]);
+        assert_exact(&x.sum_as(.., Some(DType::Int8))?, &[i32::from(15_000_003_000i64 as i8)]);
+        let count = x.gt(0)?.sum(..)?;
+        assert_eq!((count.dtype(), count.item::<i64>()?), (DType::Int64, 3000));
+        Ok(())
+    })
+}
+
+#[test]
 fn first_greatest() -> Result<()> {
     let first =
         |line: Vec<f64>| (0..line.len()).fold(0, |best, at| if line[at] > line[best] { at } else { best });
@@ -74,6 +87,20 @@ fn softmax() -> Result<()> {
         |line: Vec<f64>| log_softmax(line.clone()).iter().map(|x| x.exp() * line.len() as f64).collect();
     check(|x| (x + 200)?.softmax(1)? * x.shape()[1], scaled, 2e-5)?;
     check(|x| x.log_softmax(1), log_softmax, 1e-5)
+}
+
+/// Wherever in its row it is, an element far below the greatest gets a weight of zero.
+#[test]
+fn softmax_of_far_elements() -> Result<()> {
+    on_every_device(|device| {
+        let far = Tensor::eye(37, 37, device)?.gt(0)?;
+        let expected: Vec<_> = (0..37 * 37).map(|at| if at % 38 == 0 { 0.0 } else { 1.0 }).collect();
+        for low in [-200.0, -1e30, f64::NEG_INFINITY] {
+            let x = Tensor::zeros([37, 37], device)?.masked_fill(&far, low)?;
+            assert_close(&(x.softmax(1)? * 36)?, &expected, 1e-6);
+        }
+        Ok(())
+    })
 }
 
 #[test]
