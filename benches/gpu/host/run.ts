@@ -9,7 +9,7 @@ import { root } from '../../../scripts/tools.js';
 import { checkAgreement } from '../../check.js';
 import { withCleanUp } from '../../host.js';
 import { duration, table } from '../../report.js';
-import { alternate } from '../../sample.js';
+import { alternate, type Entrant } from '../../sample.js';
 import { type Kind, OPERATIONS } from './library.js';
 import type { Wait } from './page.js';
 
@@ -52,7 +52,8 @@ async function openPage(chromium: Browser, url: string, library: string): Promis
 
 /** Each library's median milliseconds for an operation. */
 async function measure(runs: Run[], kind: Kind, wait: Wait): Promise<number[]> {
-  const [results, entrants] = [new Map<string, Float32Array>(), []];
+  const results = new Map<string, Float32Array>();
+  const entrants: Entrant[] = [];
   for (const [i, run] of runs.entries()) {
     results.set(LIBRARIES[i], new Float32Array((await run(kind, wait, 2)).values));
     const time = async (steps: number) => (await run(kind, wait, steps)).ms / OPERATIONS[kind];
