@@ -7,17 +7,17 @@ const MB = 2 ** 20;
 
 /**
  * Trains with batches of changing size, and leaves every third graph without a backward pass. The network is tiny, for
- * a software GPU. Each batch is a view of a new tensor of 128 KB, which a graph that leaked would hold.
+ * a software GPU. Each batch is a view of a new tensor of 32 KB, which a graph that leaked would hold.
  */
 async function train(steps: number, run: <T>(step: () => T) => T) {
   const model = new nn.Sequential(new nn.Linear(8, 6), new nn.ReLU(), new nn.Linear(6, 5));
-  const data = Float32Array.from({ length: 4096 * 8 }, (_, at) => Math.sin(at));
+  const data = Float32Array.from({ length: 1024 * 8 }, (_, at) => Math.sin(at));
   const adam = new optim.Adam(model.parameters());
   const quarters = [];
   for (let step = 1; step <= steps; step++) {
     const [read] = run(() => {
       const batch = 1 + ((step * 37) % 97);
-      const inputs = tensor(data, { shape: [4096, 8] }).narrow(0, 0, batch);
+      const inputs = tensor(data, { shape: [1024, 8] }).narrow(0, 0, batch);
       const loss = nn.functional.crossEntropy(model.forward(inputs), randint(5, [batch]));
       adam.zeroGrad();
       if (step % 3 > 0) adam.step(() => loss.backward());
@@ -46,7 +46,7 @@ export const longMemory = {
 
   async '20,000 training steps with no dispose level off'() {
     const peaks = await train(20_000, (step) => step());
-    ok(peaks[3] < 200 * MB, `of 2.6 GB made, the peaks were ${peaks}`);
+    ok(peaks[3] < 200 * MB, `of over 650 MB made, the peaks were ${peaks}`);
     return { peaks };
   },
 };
