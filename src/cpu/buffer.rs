@@ -57,8 +57,13 @@ impl Buffer {
     pub const EMPTY: Self = Self { words: Vec::new(), skip: 0, len: 0 };
 
     /// A buffer of `len` bytes, holding whatever it held before.
-    #[inline]
     pub fn new(len: usize) -> Result<Self> {
+        Self::new_inline(len)
+    }
+
+    /// For the path of a tiny operation, where returning it through memory would show.
+    #[inline(always)]
+    pub(super) fn new_inline(len: usize) -> Result<Self> {
         let (words, skip) = if len <= SMALL {
             let class = small_class(len);
             let spare = SPARE.try_with(|spare| spare.borrow_mut()[class].pop());

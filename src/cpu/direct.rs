@@ -83,7 +83,7 @@ pub(crate) fn apply_directly(
     if operands.len() == 1 {
         streams[1] = streams[0];
     }
-    let mut output = Buffer::new(len * dtype.size()).ok()?;
+    let mut output = Buffer::new_inline(len * dtype.size()).ok()?;
     let block = Block { groups, operands: streams, output: output.padded_mut::<u8>().as_mut_ptr() };
     // SAFETY: the operands were just checked to span the groups, and a new buffer is padded to whole groups.
     unsafe { loops::select(op, from, dtype)(&block) };

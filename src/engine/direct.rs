@@ -42,7 +42,9 @@ impl View {
                 None => return Self::apply_rearranged(op, &operands, shape, dtype),
             };
         }
-        Some(Self::small(cpu::apply_directly(op, &direct, len, dtype)?, dtype, Layout::contiguous(shape)))
+        // Made first, its stores have settled by the time that it is moved.
+        let layout = Layout::contiguous(shape);
+        Some(Self::small(cpu::apply_directly(op, &direct, len, dtype)?, dtype, layout))
     }
 
     /// Works in the memory order of the leading operand, with copies of those that lie otherwise.
@@ -87,7 +89,7 @@ impl View {
         Some(Self::small(copy, self.dtype(), Layout::packed(&self.layout.shape, order)))
     }
 
-    #[inline]
+    #[cfg_attr(not(tenrec_compact), inline(always))]
     fn small(buffer: cpu::Buffer, dtype: DType, layout: Layout) -> Self {
         Self {
             value: Value::new(&Device::cpu(), dtype, layout.numel(), Faults::default())

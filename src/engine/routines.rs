@@ -11,6 +11,9 @@ use crate::kernel::{Axis, Fold, Routine};
 use crate::layout::{Layout, Order, Shape};
 use crate::{DType, Device, Result};
 
+/// The least adjacent elements that repay being folded by themselves.
+const LONG_RUN: usize = 32;
+
 impl View {
     /// A new value from a routine over these elements and, perhaps, one operand.
     fn produce(
@@ -87,6 +90,16 @@ impl View {
         // Memory is walked in order, but for the kept dimensions that lie between reduced ones.
         let order = self.layout.order();
         let last = order.iter().rposition(|&dim| reduced[dim] && self.layout.shape[dim] > 1).unwrap_or(0);
+        // The CPU would have to copy runs that kept dimensions part, so it folds each where it lies, and then the rest.
+        let is_kept = |&dim: &usize| !reduced[dim] && self.layout.shape[dim] > 1;
+        let (earlier, run) = order.split_at(order.iter().rposition(is_kept).map_or(0, |kept| kept + 1));
+        if !self.device().is_gpu()
+            && run.iter().map(|&dim| self.layout.shape[dim]).product::<usize>() >= LONG_RUN
+            && earlier.iter().any(|&dim| reduced[dim] && self.layout.shape[dim] > 1)
+        {
+            let first: SmallVec<[bool; 8]> = (0..reduced.len()).map(|dim| run.contains(&dim)).collect();
+            return self.reduce_in(dtype, fold, &first)?.reduce_in(dtype, fold, reduced);
+        }
         let (folded, outer): (Order, Order) = order[..=last].iter().copied().partition(|&dim| reduced[dim]);
         let size = |dims: &[usize]| dims.iter().map(|&dim| self.layout.shape[dim]).product();
         let axis = Axis { outer: size(&outer), len: size(&folded), inner: size(&order[last + 1..]) };

@@ -87,20 +87,18 @@ pub(super) fn promote<'a>(op: &'static str, operands: &'a [Operand]) -> Result<(
 pub(crate) fn pointwise<const N: usize>(
     op: &'static str,
     takes: Takes,
-    operands: [Operand; N],
+    mut operands: [Operand; N],
     body: impl FnOnce([&Tensor; N]) -> Result<Tensor>,
 ) -> Result<Tensor> {
-    let mut operands = operands;
     let dtype = match shared_dtype(&operands).filter(|&dtype| takes.keeps(dtype)) {
         Some(dtype) => dtype,
         None => unify(op, takes, &mut operands)?,
     };
     let result = body(std::array::from_fn(|n| operands[n].tensor().expect("unify leaves only tensors")));
     match result {
-        Ok(result) if dtype.is_half() && result.dtype().is_float() => result.to(dtype),
-        result => result,
+        Ok(result) if !(dtype.is_half() && result.dtype().is_float()) => Ok(result),
+        result => result.and_then(|result| result.to(dtype)).map_err(|error| error.during(op)),
     }
-    .map_err(|error| error.during(op))
 }
 
 /// The dtype of operands that are all tensors of it, on one device.
@@ -177,10 +175,10 @@ impl Tensor {
             shape,
             dtype,
         );
-        Ok(Self::new(match direct {
-            Some(view) => view,
-            None => View::apply(op, &operands.map(Self::snapshot), shape, dtype)?,
-        }))
+        match direct {
+            Some(view) => Ok(Self::new(view)),
+            None => View::apply(op, &operands.map(Self::snapshot), shape, dtype).map(Self::new),
+        }
     }
 
     /// A primitive whose result has this tensor's dtype.
