@@ -1,11 +1,12 @@
 // Shows a page of docs/. The README's table of them is the list of contents.
 
-import { marked } from 'marked';
+import { marked, type Token } from 'marked';
 import readme from '../../README.md?raw';
 import { element, make } from '../common/dom.js';
 import { codeBlock } from '../common/highlight.js';
 
 const PAGES = import.meta.glob<string>('./*.md', { base: '../../docs', query: '?raw', import: 'default' });
+const CHARTS = import.meta.glob<string>('./*.svg', { base: '../../docs', query: '?url', import: 'default', eager: true });
 const CONTENTS = [...readme.slice(readme.indexOf('\n## Docs')).matchAll(/\[(.+?)\]\(docs\/([\w-]+)\.md\)/g)];
 
 const main = element('#main');
@@ -18,9 +19,13 @@ function mendLink(link: HTMLAnchorElement): void {
   else if (target.startsWith('../')) link.replaceWith(...link.childNodes);
 }
 
+function mendImage(token: Token): void {
+  if (token.type === 'image') token.href = CHARTS[`./${token.href}`];
+}
+
 function show(markdown: string): void {
   // The repository's own pages, and never a visitor's text.
-  main.innerHTML = marked.parse(markdown, { async: false });
+  main.innerHTML = marked.parse(markdown, { async: false, walkTokens: mendImage });
   main.querySelectorAll('a').forEach(mendLink);
   for (const block of main.querySelectorAll('pre')) block.replaceWith(codeBlock(block.textContent));
   for (const table of main.querySelectorAll('table')) table.tabIndex = 0;
