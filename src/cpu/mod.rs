@@ -86,7 +86,7 @@ pub(crate) fn run(
         #[cfg(feature = "linalg")]
         Routine::Linalg(ref task) => linalg::run(job, task, operands, outputs),
         #[cfg(feature = "fft")]
-        Routine::Fft(ref task) => fft::run(job, task, operands, outputs),
+        Routine::Fft(ref task) => fft::run(job, task, outputs[0]),
         #[cfg(not(all(feature = "fft", feature = "linalg")))]
         _ => unreachable!("only a feature that is left out asks for it"),
     }

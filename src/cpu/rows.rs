@@ -61,7 +61,7 @@ unsafe fn vectors<S: Simd, T: Float, const N: usize>(
 
 /// The last vector of each row, which overlaps the one before. Rows shorter than that are repeated to fill it.
 #[inline(always)]
-fn last_vectors<S: Simd, T: Float, const N: usize>(simd: S, rows: [&[T]; N]) -> [Lanes<S, T>; N] {
+pub(super) fn last_vectors<S: Simd, T: Float, const N: usize>(simd: S, rows: [&[T]; N]) -> [Lanes<S, T>; N] {
     let mut vectors = [Lanes::splat(simd, T::zero()); N];
     for (vector, row) in vectors.iter_mut().zip(rows) {
         *vector = match row.len().checked_sub(Lanes::<S, T>::LEN) {

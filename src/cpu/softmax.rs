@@ -4,7 +4,7 @@ use fearless_simd::prelude::*;
 
 use super::Buffer;
 use super::evaluator::{BLOCK, Job};
-use super::rows::map_rows;
+use super::rows::{last_vectors, map_rows};
 use super::simd::with_simd;
 use super::vector::{Float, Lanes, One, with_float};
 use crate::Result;
@@ -32,10 +32,7 @@ impl<S: Simd, T: Float> Range<S, T> {
     /// That of a row's last vector, which covers what whole vectors from its start do not.
     #[inline(always)]
     fn of_tail(simd: S, row: &[T]) -> Self {
-        let last = match row.len().checked_sub(Lanes::<S, T>::LEN) {
-            Some(start) => Lanes::load(simd, &row[start..]),
-            None => Lanes::load_partial(simd, row, row[0]),
-        };
+        let [last] = last_vectors(simd, [row]);
         Self(last, last)
     }
 

@@ -96,7 +96,10 @@ fn limit_pinning(value: &Arc<Value>) {
 fn census(operands: &[View], seen: &mut Vec<*const Value>) -> (usize, usize) {
     let mut total = (0, 0);
     for View { value, .. } in operands {
-        if !seen.contains(&Arc::as_ptr(value)) {
+        // What is met again was mostly met a moment ago, and a constant counts for nothing.
+        if !matches!(value.known, Known::Constant(_) if value.buffer.get().is_none())
+            && !seen.iter().rev().any(|&other| other == Arc::as_ptr(value))
+        {
             seen.push(Arc::as_ptr(value));
             let (steps, leaves) = match value.recipe().as_deref() {
                 Some(Recipe::Apply(apply)) => {

@@ -32,11 +32,28 @@ enum Question {
     },
 }
 
+/// A question with its answer to come. Each has its own waiters, so that an answer wakes only those that it concerns.
+struct Asked {
+    question: Question,
+    answer: Pin<Box<dyn Answer>>,
+    waiters: Arc<Waiters>,
+}
+
+impl Asked {
+    fn new(question: Question, scope: wgpu::ErrorScopeGuard) -> Self {
+        Self { question, answer: Box::pin(scope.pop()), waiters: Arc::default() }
+    }
+
+    fn poll(&mut self) -> Poll<Option<wgpu::Error>> {
+        self.answer.as_mut().poll(&mut Context::from_waker(&self.waiters.clone().into()))
+    }
+}
+
 #[derive(Default)]
 struct Questions {
     /// The number of the first of `waiting`.
     answered: u64,
-    waiting: VecDeque<(Pin<Box<dyn Answer>>, Question)>,
+    waiting: VecDeque<Asked>,
     /// The allocations that were refused, in rising order.
     refused: Vec<u64>,
     /// The batches that failed for it, in rising order.
@@ -72,7 +89,6 @@ pub(crate) struct Watch {
     /// Why the device is of no more use.
     failure: OnceLock<String>,
     questions: Mutex<Questions>,
-    waiters: Arc<Waiters>,
     /// Whether an allocation was refused since this was last cleared.
     pub short: AtomicBool,
 }
@@ -95,20 +111,20 @@ impl Watch {
     /// A batch with a `risk` gives its number, and that of the oldest unanswered allocation that it uses.
     pub fn work(&self, scope: wgpu::ErrorScopeGuard, risk: Option<(u64, u64)>) {
         let question = risk.map_or(Question::Work, |(batch, oldest)| Question::Risk { batch, oldest });
-        self.questions.lock().waiting.push_back((Box::pin(scope.pop()), question));
+        self.questions.lock().waiting.push_back(Asked::new(question, scope));
         self.answered();
     }
 
     /// Closes a scope around an allocation. Unless that is refused at once, it gives the number of the question,
     /// if the answer is still to come.
     pub fn allocation(&self, scope: wgpu::ErrorScopeGuard, bytes: usize) -> Option<Option<u64>> {
-        let mut answer: Pin<Box<dyn Answer>> = Box::pin(scope.pop());
-        if let Poll::Ready(refusal) = answer.as_mut().poll(&mut Context::from_waker(Waker::noop())) {
+        let mut asked = Asked::new(Question::Allocation { bytes }, scope);
+        if let Poll::Ready(refusal) = asked.poll() {
             return refusal.is_none().then_some(None);
         }
         let mut questions = self.questions.lock();
         let number = questions.asked();
-        questions.waiting.push_back((answer, Question::Allocation { bytes }));
+        questions.waiting.push_back(asked);
         Some(Some(number))
     }
 
@@ -118,9 +134,10 @@ impl Watch {
 
     /// Takes in the answers that have come, and counts them.
     pub fn answered(&self) -> u64 {
-        let (questions, waker) = (&mut *self.questions.lock(), Waker::from(self.waiters.clone()));
-        while let Some((answer, question)) = questions.waiting.front_mut() {
-            let Poll::Ready(error) = answer.as_mut().poll(&mut Context::from_waker(&waker)) else { break };
+        let questions = &mut *self.questions.lock();
+        while let Some(asked) = questions.waiting.front_mut() {
+            let Poll::Ready(error) = asked.poll() else { break };
+            let question = &mut asked.question;
             if let Question::Risk { batch, .. } = *question {
                 questions.open.start = batch + 1;
             }
@@ -147,10 +164,13 @@ impl Watch {
     /// Waits for the answers to the first `count` questions.
     pub async fn answers(&self, count: u64) {
         std::future::poll_fn(|context| {
-            if self.answered() >= count {
-                return Poll::Ready(());
+            let Some(mut last) = count.checked_sub(self.answered() + 1) else { return Poll::Ready(()) };
+            let waiting = &mut self.questions.lock().waiting;
+            // Answers mostly come in order. If the last has come early, the wait is for the first.
+            if let Poll::Ready(error) = waiting[last as usize].poll() {
+                waiting[std::mem::take(&mut last) as usize].answer = Box::pin(std::future::ready(error));
             }
-            self.waiters.0.lock().push(context.waker().clone());
+            waiting[last as usize].waiters.0.lock().push(context.waker().clone());
             Poll::Pending
         })
         .await;

@@ -6,7 +6,12 @@ import { element, make } from '../common/dom.js';
 import { codeBlock } from '../common/highlight.js';
 
 const PAGES = import.meta.glob<string>('./*.md', { base: '../../docs', query: '?raw', import: 'default' });
-const CHARTS = import.meta.glob<string>('./*.svg', { base: '../../docs', query: '?url', import: 'default', eager: true });
+const CHARTS = import.meta.glob<string>('./*.svg', {
+  base: '../../docs',
+  query: '?url',
+  import: 'default',
+  eager: true,
+});
 const CONTENTS = [...readme.slice(readme.indexOf('\n## Docs')).matchAll(/\[(.+?)\]\(docs\/([\w-]+)\.md\)/g)];
 
 const main = element('#main');

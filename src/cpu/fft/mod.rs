@@ -23,10 +23,10 @@ use plan::{Key, Plan};
 /// About how many points are transformed at once.
 const BATCH: usize = 2048;
 
-pub(super) fn run(job: Job, task: &Fft, _: &[&Buffer], outputs: &mut [&mut Buffer]) -> Result<()> {
+pub(super) fn run(job: Job, task: &Fft, output: &mut Buffer) -> Result<()> {
     match job.expression.dtype().to_real() {
-        DType::Float64 => rows::<f64>(job, task, outputs[0].elements_mut()),
-        _ => rows::<f32>(job, task, outputs[0].elements_mut()),
+        DType::Float64 => rows::<f64>(job, task, output.elements_mut()),
+        _ => rows::<f32>(job, task, output.elements_mut()),
     }
 }
 

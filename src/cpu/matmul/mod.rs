@@ -88,6 +88,9 @@ pub(super) fn multiply<T: Float>(
     if !vector::suits(a, b) {
         return multiply_panels(a, &b, c, threads, workspace);
     }
+    if vector::bands(b) > 1 {
+        return vector::multiply_by_bands(a, b, c, threads);
+    }
     share(a, c, threads, workspace, &|a, first, c, _| {
         vector::multiply(a, b.slice_axis(Axis(1), (first..first + c.ncols()).into()), c)
     })

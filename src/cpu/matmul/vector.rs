@@ -1,13 +1,14 @@
 //! A vector times a matrix. Each element of the matrix is used once, so it is streamed and never packed.
 
 use fearless_simd::{Simd, SimdBase};
-use ndarray::{ArrayView2, ArrayViewMut2};
+use ndarray::{ArrayView2, ArrayViewMut2, Axis};
 
+use super::rows_of;
 use crate::Result;
-use crate::cpu::Buffer;
 use crate::cpu::matrix::copy_matrix;
 use crate::cpu::simd::with_simd;
 use crate::cpu::vector::{Float, Lanes};
+use crate::cpu::{Buffer, parallel};
 use crate::kernel::maths::Real;
 
 /// Lines of the matrix read side by side, which keeps that many prefetch streams busy.
@@ -17,6 +18,34 @@ const STRETCH: usize = 4096;
 
 pub(super) fn suits<T>(a: ArrayView2<T>, b: ArrayView2<T>) -> bool {
     a.nrows() == 1 && (b.strides()[0] == 1 || (b.strides()[1] == 1 && b.ncols() >= 16))
+}
+
+/// How many bands of rows a large row-major matrix is cut into. Threads that shared its columns would each
+/// read it in short runs. The number depends on the sizes alone, so the sums do not depend on the threads.
+pub(super) fn bands<T>(b: ArrayView2<T>) -> usize {
+    if b.strides()[0] == 1 { 1 } else { (b.len() >> 19).min(b.nrows() / 64).min(16) }
+}
+
+pub(super) fn multiply_by_bands<T: Float>(
+    a: ArrayView2<T>,
+    b: ArrayView2<T>,
+    c: ArrayViewMut2<T>,
+    threads: usize,
+) -> Result<()> {
+    let ((k, n), count) = (b.dim(), bands(b));
+    let mut partial = Buffer::for_elements(count * n, size_of::<T>())?;
+    parallel::split(partial.elements_mut::<T>(), n, if threads > 1 { b.len() } else { 0 }, |start, part| {
+        part.chunks_mut(n).zip(start / n..).try_for_each(|(sums, band)| {
+            let rows = (k / count * band..if band + 1 == count { k } else { k / count * (band + 1) }).into();
+            multiply(a.slice_axis(Axis(1), rows), b.slice_axis(Axis(0), rows), rows_of(sums, n))
+        })
+    })?;
+    let output = c.into_slice().expect("one row of the product is contiguous");
+    output.fill(T::zero());
+    with_simd!(simd => for sums in partial.elements().chunks(n) {
+        add_rows(simd, [T::one()], [sums], output);
+    });
+    Ok(())
 }
 
 pub(super) fn multiply<T: Float>(a: ArrayView2<T>, b: ArrayView2<T>, c: ArrayViewMut2<T>) -> Result<()> {
@@ -33,8 +62,7 @@ pub(super) fn multiply<T: Float>(a: ArrayView2<T>, b: ArrayView2<T>, c: ArrayVie
     output.fill(T::zero());
     let by_column = b.strides()[0] == 1;
     let lines = if by_column { b.reversed_axes() } else { b };
-    let line =
-        |index: usize| lines.index_axis_move(ndarray::Axis(0), index).to_slice().expect("its stride is one");
+    let line = |index: usize| lines.index_axis_move(Axis(0), index).to_slice().expect("its stride is one");
     let (count, whole) = (lines.nrows(), lines.nrows() / LINES * LINES);
     with_simd!(simd => {
         // Each stream reads one part of the matrix from end to end.

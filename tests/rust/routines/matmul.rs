@@ -54,6 +54,11 @@ fn thin() -> Result<()> {
 }
 
 #[test]
+fn thin_and_large_enough_for_bands() -> Result<()> {
+    check(DType::Float32, &[[1, 1, 1501, 1103]], &EVERY_PAIR[..2])
+}
+
+#[test]
 fn deep_enough_to_split() -> Result<()> {
     check(DType::Float32, &[[1, 17, 3001, 19], [1, 1, 70_001, 1], [2, 3, 9000, 20]], &EVERY_PAIR[..2])
 }
