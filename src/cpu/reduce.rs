@@ -98,7 +98,10 @@ fn columns<T: Pod>(
         let (start, end) = (rows.start * inner + if abreast > 1 { 0 } else { column }, rows.end * inner);
         // A band of totals stays in L1 while the rows pass.
         for (band, mut start) in sums.chunks_mut(4 * BLOCK).zip((start..).step_by(4 * BLOCK)) {
-            if let Some(plain) = evaluator.plain() {
+            // In wasm, only the commonest dtypes are worth the download of a second loop.
+            if const { size_of::<T>() == 4 || !cfg!(target_family = "wasm") }
+                && let Some(plain) = evaluator.plain()
+            {
                 // Each stream reads one part of the rows from end to end.
                 let apart = (end + pitch).saturating_sub(start + band.len()) / pitch / STREAMS * pitch;
                 for first in (start..start + apart).step_by(pitch) {

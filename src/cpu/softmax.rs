@@ -93,7 +93,9 @@ fn row<S: Simd, T: Float, const LOG: bool>(
     output: &mut [T],
 ) -> Range<S, T> {
     let (width, greatest) = (Lanes::<S, T>::LEN, Lanes::splat(simd, range.1.0.reduce_max()));
-    let is_near = (greatest - range.0).0.simd_lt(T::from_f64(maths::exp_bound::<Lanes<S, T>>())).all_true();
+    // In wasm, float64 is not worth the download of a second loop.
+    let is_near = const { !(T::DOUBLE && cfg!(target_family = "wasm")) }
+        && (greatest - range.0).0.simd_lt(T::from_f64(maths::exp_bound::<Lanes<S, T>>())).all_true();
     let (body, rest) = input.split_at(input.len() / width * width);
     let (output, output_rest) = output.split_at_mut(body.len());
     let mut range = Range::of_tail(simd, next);
