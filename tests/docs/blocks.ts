@@ -26,9 +26,10 @@ function blocksOf(page: string): Block[] {
   return blocks;
 }
 
-export const blocks = ['README.md', ...readdirSync(join(root, 'docs')).map((file) => `docs/${file}`)].flatMap(
-  blocksOf,
-);
+export const blocks = [
+  'README.md',
+  ...readdirSync(join(root, 'docs')).flatMap((file) => (file.endsWith('.md') ? `docs/${file}` : [])),
+].flatMap(blocksOf);
 
 /** The code in the first column of a page's first table. */
 export function firstColumn(page: string): string[] {

@@ -12,7 +12,9 @@ visit('manual.html', 'CPU', 'it lists every page of docs/, and their links lead 
   const listed = await hrefs('#contents a');
   assert.deepEqual(
     listed.map((url) => `${url.split('=')[1]}.md`).sort(),
-    readdirSync(join(root, 'docs')).sort(),
+    readdirSync(join(root, 'docs'))
+      .filter((file) => file.endsWith('.md'))
+      .sort(),
   );
 
   const [targets, links] = [new Set(listed), [] as string[]];
@@ -22,6 +24,9 @@ visit('manual.html', 'CPU', 'it lists every page of docs/, and their links lead 
     for (const id of await page.$$eval('main [id]', (headings) => headings.map(({ id }) => id)))
       targets.add(`${url}#${id}`);
     links.push(...(await hrefs('main a:not([href^=http])')));
+    await page.$$eval('main img', (images: HTMLImageElement[]) =>
+      Promise.all(images.map((image) => image.decode())),
+    );
     if (/started|porting/.test(url)) await look(`manual-${url.split('=')[1]}`);
   }
   assert.deepEqual(
