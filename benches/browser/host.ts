@@ -45,7 +45,7 @@ async function serve(withPeers: boolean, threads: number, defer: Defer): Promise
   return url;
 }
 
-/** Nobody publishes these models for onnxruntime-web, so PyTorch saves them beside their weights. */
+/** Has PyTorch save a model for onnxruntime-web beside its weights, so that every library runs the same graph. */
 async function exportModel({ operation, model }: Row): Promise<void> {
   if (model === undefined || !['resnet', 'gpt2'].includes(operation)) return;
   const weights = await modelFile(model, 'model.safetensors');
