@@ -43,9 +43,9 @@ export function scope<T>(body: () => T): T {
     result = collecting(made, () => synchronously('scope', body, '`using` or dispose()'));
     return result;
   } finally {
-    const returned = tensorsIn(result);
+    const inside = result instanceof Handle ? undefined : tensorsIn(result);
     for (const handle of made) {
-      if (returned.has(handle)) track(handle);
+      if (handle === result || inside?.has(handle)) track(handle);
       else if (!kept.has(handle)) release(handle);
     }
   }

@@ -62,7 +62,7 @@ const written = {
     checkReceiver('data', this);
     const { dtype } = this;
     const half = dtype === 'float16' || dtype === 'bfloat16';
-    const [bytes] = scope(() => [(half ? this.float() : this).bytes()] as const);
+    const [bytes] = half ? scope(() => [this.float().bytes()] as const) : [this.bytes()];
     return new TYPED_ARRAYS[half ? 'float32' : dtype === 'bool' ? 'uint8' : dtype](
       (await bytes).buffer as ArrayBuffer,
     );

@@ -262,6 +262,9 @@ impl Layout {
         if self.is_contiguous() || view.numel() == 0 {
             return Some(Self { offset: self.offset + view.offset, ..view.clone() });
         }
+        if self.strides.iter().all(|&stride| stride == 0) && self.shape == view.shape {
+            return Some(self.clone());
+        }
         let mut merged: SmallVec<[(usize, isize); 4]> = SmallVec::new();
         for (size, stride) in self.dims().rev().filter(|&(size, _)| size > 1) {
             match merged.last_mut() {

@@ -1,5 +1,5 @@
-// The product for an `a` of few rows, where a tile would be mostly empty. `lanes` invocations share the
-// depth of four outputs of one row.
+// The product for an `a` of few rows, or small matrices, where a tile would be mostly empty.
+// `lanes` invocations share the depth of four outputs of one row.
 
 alias Total = Quad;
 

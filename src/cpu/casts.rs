@@ -45,9 +45,48 @@ macro_rules! from_float {
     };
 }
 
+/// The processor's own conversions between float16 and float32, which come with AVX2.
+#[cfg(target_arch = "x86_64")]
+fn f16c(from: DType, to: DType) -> Option<Loop> {
+    use std::arch::x86_64::*;
+    use std::mem::transmute;
+
+    use bytemuck::cast;
+
+    use super::vector::is_widest;
+
+    const NEAREST: i32 = _MM_FROUND_TO_NEAREST_INT;
+    let run = match (from, to) {
+        (DType::Float16, _) => groups!(simd, |a: u16, _b: (), _c: (), output| {
+            *output = match is_widest(simd) {
+                true => transmute::<__m512, [f32; 16]>(_mm512_cvtph_ps(cast(*a))),
+                false => {
+                    let [low, high] = cast(*a);
+                    cast([_mm256_cvtph_ps(low), _mm256_cvtph_ps(high)])
+                }
+            }
+        }),
+        (DType::Float32, DType::Float16) => groups!(simd, |a: f32, _b: (), _c: (), output| {
+            *output = match is_widest(simd) {
+                true => cast::<_, [u16; 16]>(_mm512_cvtps_ph::<NEAREST>(_mm512_loadu_ps(a.as_ptr()))),
+                false => {
+                    let [low, high] = cast(*a);
+                    cast([_mm256_cvtps_ph::<NEAREST>(low), _mm256_cvtps_ph::<NEAREST>(high)])
+                }
+            }
+        }),
+        _ => return None,
+    };
+    super::simd::level().as_avx2().map(|_| run)
+}
+
 /// The loop for a cast that [`Op::cast_via`] leaves whole.
 pub(super) fn select(from: DType, to: DType) -> Loop {
     use DType::*;
+    #[cfg(target_arch = "x86_64")]
+    if let Some(run) = f16c(from, to) {
+        return run;
+    }
     match from {
         _ if from.is_integer() && from.unsigned() == to.unsigned() && to.is_integer() => {
             sign_free(Op::Bitcast, to.size())

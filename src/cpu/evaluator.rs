@@ -216,11 +216,6 @@ impl<'a> Evaluator<'a> {
         })
     }
 
-    /// The most positions that `values` can give at once.
-    pub fn most(&self) -> usize {
-        if self.plain.is_some() { 32 * BLOCK } else { BLOCK }
-    }
-
     /// All the values, where they simply lie in an input.
     pub fn plain<T: Pod>(&self) -> Option<&'a [T]> {
         self.plain.map(bytemuck::cast_slice)

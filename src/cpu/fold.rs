@@ -6,6 +6,9 @@ use super::simd::{end_of_vector, with_simd};
 use crate::DType;
 use crate::kernel::Fold;
 
+/// From this length, a row is folded in the widest vectors.
+pub(super) const LONG: usize = 128;
+
 /// One [`Fold`] in one accumulator dtype.
 #[derive(Clone, Copy)]
 pub(super) struct Folder<T, F> {
@@ -49,19 +52,37 @@ impl<T: Pod, F: Combine<T>> Folder<T, F> {
         });
     }
 
-    /// Folds each row of `len` values into its entry of `totals`. The last may be shorter.
+    /// Folds each row of `len` values into its entry of `totals`.
     pub fn rows(self, values: &[T], len: usize, totals: &mut [T]) {
-        with_simd!(_simd => {
-            for (total, row) in totals.iter_mut().zip(values.chunks(len)) {
-                *total = match row.len() {
-                    ..16 => self.serial(self.identity, row),
-                    16..128 => self.in_lanes::<8>(row),
-                    // Enough independent totals to hide the latency, and few enough to stay in registers.
-                    _ if cfg!(target_arch = "x86_64") => self.in_lanes::<64>(row),
-                    _ => self.in_lanes::<32>(row),
-                };
-            }
+        with_simd!(_simd => for (total, row) in totals.iter_mut().zip(values.chunks(len)) {
+            [*total] = self.side_by_side([row]);
         });
+    }
+
+    /// Folds two rows of one length at once, each in blocks whose totals are combined in turn.
+    pub fn pair(self, [first, second]: [&[T]; 2], block: usize) -> [T; 2] {
+        let mut totals = [self.identity; 2];
+        with_simd!(_simd => for (index, blocks) in first.chunks(block).zip(second.chunks(block)).enumerate() {
+            let next = self.side_by_side(blocks.into());
+            if index == 0 { totals = next } else { self.pairwise(&mut totals, &next) }
+        });
+        totals
+    }
+
+    /// The totals of rows of one length, which do not depend on how many there are.
+    #[inline(always)]
+    fn side_by_side<const N: usize>(self, rows: [&[T]; N]) -> [T; N] {
+        let mut totals = [self.identity; N];
+        match rows[0].len() {
+            ..16 => (0..N).for_each(
+                #[inline(always)]
+                |row| totals[row] = self.serial(self.identity, rows[row]),
+            ),
+            16..LONG => self.in_lanes::<8, N>(rows, &mut totals),
+            // Enough independent totals to hide the latency, and few enough to stay in registers.
+            _ => self.in_lanes::<32, N>(rows, &mut totals),
+        }
+        totals
     }
 
     #[inline(always)]
@@ -70,17 +91,35 @@ impl<T: Pod, F: Combine<T>> Folder<T, F> {
     }
 
     #[inline(always)]
-    fn in_lanes<const LANES: usize>(self, values: &[T]) -> T {
-        let (groups, rest) = values.as_chunks::<LANES>();
-        let mut totals = groups[0];
-        for group in &groups[1..] {
+    fn in_lanes<const LANES: usize, const N: usize>(self, rows: [&[T]; N], results: &mut [T; N]) {
+        let groups = rows[0].len() / LANES;
+        assert!(groups > 0 && rows.iter().all(|row| row.len() == rows[0].len()));
+        // SAFETY: by the assertion, every row has this many groups.
+        let group =
+            |row: usize, index: usize| unsafe { &*rows[row].as_ptr().cast::<[T; LANES]>().add(index) };
+        let mut totals: [[T; LANES]; N] = std::array::from_fn(
+            #[inline(always)]
+            |row| *group(row, 0),
+        );
+        for index in 1..groups {
             end_of_vector();
-            for lane in 0..LANES {
-                totals[lane] = (self.combine)(totals[lane], group[lane]);
+            for (row, totals) in totals.iter_mut().enumerate() {
+                let group = group(row, index);
+                for lane in 0..LANES {
+                    totals[lane] = (self.combine)(totals[lane], group[lane]);
+                }
             }
         }
         // Hidden, the totals are stored as whole vectors, which keeps the loop above in that form.
-        let mut totals = std::hint::black_box(totals);
+        let totals = std::hint::black_box(totals);
+        for row in 0..N {
+            results[row] = self.across_lanes(totals[row], &rows[row][groups * LANES..]);
+        }
+    }
+
+    /// Folds the totals of the lanes, and the `rest` of their row.
+    #[inline(always)]
+    fn across_lanes<const LANES: usize>(self, mut totals: [T; LANES], rest: &[T]) -> T {
         // Each width is written out, so that each is one vector operation.
         macro_rules! halve {
             ($($width:literal)*) => {$(
@@ -91,7 +130,7 @@ impl<T: Pod, F: Combine<T>> Folder<T, F> {
                 }
             )*};
         }
-        halve!(32 16 8);
+        halve!(16 8);
         let (mut eight, (eighths, rest)) = (totals.as_chunks::<8>().0[0], rest.as_chunks::<8>());
         for group in eighths {
             end_of_vector();

@@ -6,7 +6,7 @@ use super::Buffer;
 use super::loops::{GROUP, Stream};
 use super::matrix::{copy_matrix, matrix, skewed_pitch};
 use super::simd::with_word;
-use super::walk::{Patch, address, gather, patches};
+use super::walk::{Patch, address, gather, gather_tiny, is_tiny_batch, patches};
 use crate::Result;
 use crate::kernel::{Access, Expression};
 
@@ -120,6 +120,9 @@ impl<'a> Reader<'a> {
         match (run, self.access, &mut self.panel) {
             (_, Some(access), Some(panel)) => panel.copy(source, self.shape, access, start, target),
             (Some((address, 0)), ..) => target.fill(source[address]),
+            (None, Some(access), _) if is_tiny_batch(self.shape) => {
+                gather_tiny(source, self.shape, access, start, target);
+            }
             _ => self.patches(start, target.len()).for_each(|patch| patch.gather(source, target)),
         }
     }

@@ -1,10 +1,12 @@
 //! Reductions. A long axis is cut into segments of a fixed length, whose totals are reduced in turn, so
 //! that sums stay accurate and do not depend on the number of threads.
 
+use std::ops::Range;
+
 use bytemuck::Pod;
 
 use super::evaluator::{BLOCK, Evaluator, Job};
-use super::fold::{Combine, Folder, with_folder};
+use super::fold::{Combine, Folder, LONG, with_folder};
 use super::simd::with_simd;
 use super::{Buffer, parallel};
 use crate::kernel::{Axis, Expression, Fold};
@@ -13,8 +15,8 @@ use crate::{DType, Result};
 /// The blocks in a segment of a row.
 const ROW_SEGMENT: usize = 32;
 /// The rows added one after another in a segment of columns.
-const COLUMN_SEGMENT: usize = 256;
-/// The stored rows that are read side by side, so that their totals are loaded and stored once for all.
+const COLUMN_SEGMENT: usize = 128;
+/// The stored rows of columns that are read side by side, each from its own part of a segment.
 const STREAMS: usize = 4;
 
 pub(super) fn run(job: Job, fold: Fold, axis: Axis, output: &mut Buffer) -> Result<()> {
@@ -25,7 +27,9 @@ pub(super) fn run(job: Job, fold: Fold, axis: Axis, output: &mut Buffer) -> Resu
     let mut partial =
         if segments > 1 { Some(Buffer::for_elements(outer * segments * inner, dtype.size())?) } else { None };
     let totals = partial.as_mut().unwrap_or(output).elements_mut::<u8>();
-    parallel::split(totals, dtype.size(), job.cost(), |start, totals| {
+    // Threads that shared the rows of a segment would each read them in short runs.
+    let unit = if outer * segments >= 2 * parallel::threads() { inner } else { 1 };
+    parallel::split(totals, unit * dtype.size(), job.cost(), |start, totals| {
         let (evaluator, start) = (&mut job.evaluator()?, start / dtype.size());
         with_folder!(fold, dtype, folder => match inner {
             1 => rows(evaluator, folder, len, start, bytemuck::cast_slice_mut(totals)),
@@ -51,28 +55,51 @@ fn rows<T: Pod>(
     first: usize,
     totals: &mut [T],
 ) {
-    if len <= BLOCK {
-        let together = evaluator.most() / len;
+    // Two distant entries that are read side by side keep more cache lines on their way. wasm has too few registers.
+    let plain = evaluator.plain::<T>().filter(|_| len >= LONG && !cfg!(target_family = "wasm"));
+    if len <= BLOCK && plain.is_none() {
+        let together = BLOCK / len;
         for (totals, row) in totals.chunks_mut(together).zip((first..).step_by(together)) {
             folder.rows(evaluator.values(row * len, totals.len() * len), len, totals);
         }
         return;
     }
     let segments = len.div_ceil(ROW_SEGMENT * BLOCK);
-    for (total, entry) in totals.iter_mut().zip(first..) {
-        let (row, start) = (entry / segments, entry % segments * ROW_SEGMENT * BLOCK);
-        let mut blocks = [folder.identity; ROW_SEGMENT];
-        let (count, together) = ((len - start).min(ROW_SEGMENT * BLOCK), evaluator.most() / BLOCK);
-        let blocks = &mut blocks[..count.div_ceil(BLOCK)];
-        for (blocks, done) in blocks.chunks_mut(together).zip((0..).step_by(together * BLOCK)) {
-            folder.rows(
-                evaluator.values(row * len + start + done, (count - done).min(together * BLOCK)),
-                BLOCK,
-                blocks,
-            );
-        }
-        *total = blocks.iter().copied().fold(folder.identity, folder.combine);
+    let positions = |index: usize| {
+        let (row, start) = ((first + index) / segments, (first + index) % segments * ROW_SEGMENT * BLOCK);
+        row * len + start..row * len + len.min(start + ROW_SEGMENT * BLOCK)
+    };
+    let half = totals.len().div_ceil(2);
+    for index in 0..if plain.is_some() { half } else { totals.len() } {
+        let own = positions(index);
+        let Some(plain) = plain.filter(|_| index + half < totals.len()) else {
+            totals[index] = in_blocks(evaluator, folder, own);
+            continue;
+        };
+        let other = positions(index + half);
+        [totals[index], totals[index + half]] = match own.len() == other.len() {
+            true => folder.pair([&plain[own], &plain[other]], BLOCK),
+            false => [own, other].map(|positions| in_blocks(evaluator, folder, positions)),
+        };
     }
+}
+
+/// The total of some positions, as [`Folder::pair`] would find it.
+fn in_blocks<T: Pod>(
+    evaluator: &mut Evaluator,
+    folder: Folder<T, impl Combine<T>>,
+    positions: Range<usize>,
+) -> T {
+    let (mut total, mut start) = ([folder.identity], positions.start);
+    while start < positions.end {
+        let ([earlier], len) = (total, BLOCK.min(positions.end - start));
+        folder.rows(evaluator.values(start, len), len, &mut total);
+        if start > positions.start {
+            total = [(folder.combine)(earlier, total[0])];
+        }
+        start += len;
+    }
+    total[0]
 }
 
 /// Fills `totals`, which start at entry `first` of `[outer, segments, inner]`.
@@ -102,15 +129,7 @@ fn columns<T: Pod>(
             if const { size_of::<T>() == 4 || !cfg!(target_family = "wasm") }
                 && let Some(plain) = evaluator.plain()
             {
-                // Each stream reads one part of the rows from end to end.
-                let apart = (end + pitch).saturating_sub(start + band.len()) / pitch / STREAMS * pitch;
-                for first in (start..start + apart).step_by(pitch) {
-                    folder.accumulate::<STREAMS>(
-                        band,
-                        std::array::from_fn(|stream| &plain[first + stream * apart..]),
-                    );
-                }
-                start += STREAMS * apart;
+                start += in_streams(folder, &plain[start.min(end)..end], pitch, band);
             }
             while start < end {
                 let len = band.len().min(end - start);
@@ -123,6 +142,22 @@ fn columns<T: Pod>(
         wide.chunks(inner).for_each(|row| folder.pairwise(run, &row[column..]));
         (first, totals) = (first + run.len(), rest);
     }
+}
+
+/// Combines most of the rows in `values` into `totals`, which are loaded and stored once for all the streams.
+/// It gives the start of the first row that is left.
+#[inline(always)]
+fn in_streams<T: Pod>(
+    folder: Folder<T, impl Combine<T>>,
+    values: &[T],
+    pitch: usize,
+    totals: &mut [T],
+) -> usize {
+    let apart = (values.len() + pitch).saturating_sub(totals.len()) / pitch / STREAMS * pitch;
+    for first in (0..apart).step_by(pitch) {
+        folder.accumulate::<STREAMS>(totals, std::array::from_fn(|stream| &values[first + stream * apart..]));
+    }
+    STREAMS * apart
 }
 
 /// The least and greatest element of an int32 or int64 buffer.

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use bytemuck::Pod;
 
-use super::evaluator::Job;
+use super::evaluator::{BLOCK, Job};
 use super::{Buffer, parallel};
 use crate::{DType, Result};
 
@@ -65,22 +65,31 @@ fn rows<I: Item>(job: Job, len: usize, window: &Range<usize>, output: &mut Buffe
         job.cost().saturating_mul(16),
         |start, part| {
             let mut evaluator = job.evaluator()?;
-            let mut items = Buffer::for_elements(len, size_of::<I>())?;
+            // Short rows get their keys together.
+            let together = (BLOCK / len).clamp(1, part.len() / window.len());
+            let mut items = Buffer::for_elements(together * len, size_of::<I>())?;
             let mut spare = Buffer::for_elements(if by_radix { len } else { 0 }, size_of::<I>())?;
-            for (positions, row) in part.chunks_mut(window.len()).zip(start / window.len()..) {
-                let items = items.elements_mut::<I>();
-                for (done, count) in evaluator.blocks(row * len, len) {
-                    let keys = evaluator.values(row * len + done, count);
+            let mut first = start / window.len() * len;
+            for rows in part.chunks_mut(together * window.len()) {
+                let items = &mut items.elements_mut::<I>()[..rows.len() / window.len() * len];
+                for (done, count) in evaluator.blocks(first, items.len()) {
+                    let keys = evaluator.values(first + done, count);
                     for ((item, &key), position) in items[done..].iter_mut().zip(keys).zip(done..) {
                         *item = I::new(key, signed, position);
                     }
                 }
-                let sorted = match len {
-                    _ if !by_radix => select(items, window),
-                    ..32768 => &radix::<I, 256>(items, spare.elements_mut())[window.clone()],
-                    _ => &radix::<I, 2048>(items, spare.elements_mut())[window.clone()],
-                };
-                positions.iter_mut().zip(sorted).for_each(|(position, item)| *position = item.position());
+                first += items.len();
+                for row in 0..rows.len() / window.len() {
+                    let items = &mut items[row * len..][..len];
+                    let sorted = match len {
+                        _ if !by_radix => select(items, window),
+                        ..32768 => &radix::<I, 256>(items, spare.elements_mut())[window.clone()],
+                        _ => &radix::<I, 2048>(items, spare.elements_mut())[window.clone()],
+                    };
+                    for (position, item) in rows[row * window.len()..].iter_mut().zip(sorted) {
+                        *position = item.position() - (row * len) as i32;
+                    }
+                }
             }
             Ok(())
         },

@@ -85,6 +85,12 @@ macro_rules! with_float {
 
 pub(super) use with_float;
 
+/// Whether its registers have 512 bits.
+#[inline(always)]
+pub(super) fn is_widest<S: Simd>(_: S) -> bool {
+    Lanes::<S, f32>::LEN == 16
+}
+
 /// One register of floats.
 #[derive(Clone, Copy)]
 pub(super) struct Lanes<S: Simd, T: Float>(pub T::Vector<S>, S, One<T>);

@@ -4,6 +4,7 @@ use bytemuck::Pod;
 
 use super::matrix::{SHORT, copy_matrix, matrix};
 use super::simd::{end_of_vector, with_simd};
+use crate::kernel::Access;
 
 /// Consecutive positions: part of a row, or several whole ones.
 #[derive(Clone, Copy)]
@@ -135,6 +136,35 @@ pub(super) fn patches<'a>(
         done += size[0] * size[1];
         Some(patch)
     })
+}
+
+/// Whether a shape ends in many matrices, each too small to be worth a patch.
+pub(super) fn is_tiny_batch(shape: &[usize]) -> bool {
+    matches!(*shape, [.., count, rows, columns] if rows * columns <= 32.min(count))
+}
+
+/// Fills `target` from position `start` of such a shape, by one pass over the matrices for each place in them.
+pub(super) fn gather_tiny<W: Pod>(
+    source: &[W],
+    shape: &[usize],
+    Access { strides, offset }: &Access,
+    mut start: usize,
+    mut target: &mut [W],
+) {
+    let batch = shape.len() - 3;
+    let area = shape[batch + 1] * shape[batch + 2];
+    let (len, stride) = (shape[batch] * area, strides[batch]);
+    while !target.is_empty() {
+        let (run, rest) = target.split_at_mut(target.len().min(len - start % len));
+        for place in 0..area.min(run.len()) {
+            let (mut from, mut to) = (address(shape, strides, *offset, start + place), place);
+            while to < run.len() {
+                run[to] = source[from];
+                (from, to) = (from.wrapping_add_signed(stride), to + area);
+            }
+        }
+        (start, target) = (start + run.len(), rest);
+    }
 }
 
 /// Up to about this many bytes stay in a core's own cache.

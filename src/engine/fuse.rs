@@ -64,8 +64,12 @@ impl Fusion {
 
     /// Adds the steps that give `value` through `layout`, and returns the visit.
     fn visit(&mut self, value: &Arc<Value>, layout: Layout, role: Role) -> Result<usize> {
-        if let Some(index) =
-            self.visits.iter().position(|visit| Arc::ptr_eq(&visit.value, value) && visit.layout == layout)
+        // A visit holds its value, so one with a single holder has had none.
+        if Arc::strong_count(value) > 1
+            && let Some(index) = self
+                .visits
+                .iter()
+                .rposition(|visit| Arc::ptr_eq(&visit.value, value) && visit.layout == layout)
         {
             self.visits[index].uses += 1;
             return Ok(index);

@@ -18,6 +18,8 @@ const MAX_STEPS: usize = 64;
 const MAX_LEAVES: usize = 7;
 /// The most pending values that may each pin far more than their own size.
 const MAX_PINNING: usize = 8;
+/// How far down one operand another is looked for. Formulas mostly use a value again within a few steps.
+const REUSE_DEPTH: usize = 6;
 
 pub(super) enum Recipe {
     Apply(Apply),
@@ -28,7 +30,7 @@ pub(super) struct Apply {
     pub op: Op,
     /// All have the same shape, in whose row-major order the result is stored.
     pub operands: SmallVec<[View; 2]>,
-    /// Upper bounds, which count shared parts more than once.
+    /// Upper bounds, which may count shared parts more than once.
     pub steps: usize,
     leaves: usize,
     /// The one matrix product that it depends on, which it can be the epilogue of.
@@ -50,6 +52,15 @@ impl Value {
             (None, Known::Constant(_) | Known::Positions) if self.buffer.get().is_none() => (0, 0),
             (None, _) => (0, 1),
         }
+    }
+
+    /// Whether it is seen to be `part`, or to be pending on it within `depth` steps of first operands.
+    fn includes(self: &Arc<Self>, part: &Arc<Self>, depth: usize) -> bool {
+        Arc::ptr_eq(self, part)
+            || (depth > 0
+                && matches!(self.recipe().as_deref(), Some(Recipe::Apply(Apply { operands, .. }))
+                    if operands[1..].iter().any(|view| Arc::ptr_eq(&view.value, part))
+                        || operands[0].value.includes(part, depth - 1)))
     }
 
     fn awaited_product(self: &Arc<Self>) -> Option<Weak<Self>> {
@@ -130,8 +141,13 @@ impl Apply {
             }
         }
         let fits = |&(steps, leaves): &(usize, usize)| steps < MAX_STEPS && leaves <= MAX_LEAVES;
-        let mut size =
-            operands.iter().map(|view| view.value.size()).fold((0, 0), |a, b| (a.0 + b.0, a.1 + b.1));
+        let mut size = operands[0].value.size();
+        for View { value, .. } in &operands[1..] {
+            let own = value.size();
+            if own != (0, 0) && !operands[0].value.includes(value, REUSE_DEPTH) {
+                size = (size.0 + own.0, size.1 + own.1);
+            }
+        }
         while !fits(&size) {
             size = census(&operands, &mut Vec::new());
             if !fits(&size) {

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use super::undo::{note_read, undo_lost_writes};
 use super::value::{Value, View};
 use crate::Result;
-use crate::gpu::Readback;
+use crate::gpu::{Readback, Standing};
 
 /// Row-major, little-endian elements on the host.
 pub(crate) struct Bytes(Home);
@@ -32,51 +32,75 @@ impl Deref for Bytes {
 impl View {
     /// Reads the elements as they are now, however late the future is awaited.
     pub fn read(&self) -> impl Future<Output = Result<Bytes>> + use<> {
-        self.fetch(true)
+        let started = self.locate().and_then(|(value, range)| match value.device.lane() {
+            None => Ok((Home::Cpu(value, range), None)),
+            Some(gpu) => {
+                let readback = gpu.read(value.force()?.gpu(), range)?;
+                Ok((Home::Gpu(readback.clone()), Some(value.outcome(gpu.finish(), Some(readback)))))
+            }
+        });
+        async move {
+            let (home, outcome) = started?;
+            if let Some(outcome) = outcome {
+                outcome.await?;
+            }
+            Ok(Bytes(home))
+        }
     }
 
     /// Computes the value and waits for it, without copying it.
-    pub fn wait(&self) -> impl Future<Output = Result<Bytes>> + use<> {
-        self.fetch(false)
+    pub fn wait(&self) -> impl Future<Output = Result<()>> + use<> {
+        let started = self.value.force().and_then(|buffer| {
+            let Some(gpu) = self.device().lane() else { return Ok(None) };
+            // A read of nothing finds out whether the GPU had the memory.
+            let in_doubt = gpu.standing(buffer.gpu()) != Standing::Sound;
+            let readback = in_doubt.then(|| gpu.read(buffer.gpu(), 0..0)).transpose()?;
+            Ok(Some(self.value.outcome(gpu.drain(), readback)))
+        });
+        async move {
+            if let Some(outcome) = started? {
+                outcome.await?;
+            }
+            Ok(())
+        }
     }
 
     /// The elements of a view on the CPU, where there is nothing to wait for.
     pub fn read_on_cpu(&self) -> Result<Bytes> {
-        self.locate(true).map(|(value, range)| Bytes(Home::Cpu(value, range)))
+        self.locate().map(|(value, range)| Bytes(Home::Cpu(value, range)))
     }
 
     /// A computed value that holds the elements in order, and their bytes in it.
-    fn locate(&self, copy: bool) -> Result<(Arc<Value>, Range<usize>)> {
-        let len = if copy { self.layout.numel() } else { 0 };
+    fn locate(&self) -> Result<(Arc<Value>, Range<usize>)> {
+        let len = self.layout.numel();
         // A small part of a huge constant is not worth the whole of it.
-        let whole = self.value.buffer.get().is_some()
-            || self.value.recipe().is_some()
-            || self.layout.numel() == self.value.len;
+        let whole =
+            self.value.buffer.get().is_some() || self.value.recipe().is_some() || len == self.value.len;
         let Self { value, layout } =
-            if !copy || (whole && self.layout.is_contiguous()) { self.clone() } else { self.packed(None)? };
+            if whole && self.layout.is_contiguous() { self.clone() } else { self.packed(None)? };
         value.force()?;
         let (start, size) = (if len == 0 { 0 } else { layout.offset }, value.dtype.size());
         Ok((value, start * size..(start + len) * size))
     }
+}
 
-    fn fetch(&self, copy: bool) -> impl Future<Output = Result<Bytes>> + use<> {
-        let started =
-            self.locate(copy).and_then(|(value, range)| match (value.device.lane(), value.buffer.get()) {
-                (Some(gpu), Some(buffer)) => {
-                    let readback = gpu.read(buffer.gpu(), range)?;
-                    note_read();
-                    Ok((Home::Gpu(readback), Some((gpu.finish(), value.verdict()))))
-                }
-                _ => Ok((Home::Cpu(value, range), None)),
-            });
+impl Value {
+    /// How the work for a value on a GPU turned out, once the device has `finished` it and any bytes are back.
+    fn outcome<F: Future<Output = Result<()>>>(
+        &self,
+        finished: F,
+        readback: Option<Readback>,
+    ) -> impl Future<Output = Result<()>> + use<F> {
+        note_read();
+        let verdict = self.verdict();
         async move {
-            let (home, waits) = started?;
-            if let (Home::Gpu(readback), Some((finished, verdict))) = (&home, waits) {
-                finished.await?;
-                let (arrived, judged) = (readback.bytes().await.map(drop), verdict.await);
-                undo_lost_writes().and(arrived).and(judged)?;
-            }
-            Ok(Bytes(home))
+            finished.await?;
+            let arrived = match &readback {
+                Some(readback) => readback.bytes().await.map(drop),
+                None => Ok(()),
+            };
+            let judged = verdict.await;
+            undo_lost_writes().and(arrived).and(judged)
         }
     }
 }

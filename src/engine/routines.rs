@@ -101,9 +101,13 @@ impl View {
             return self.reduce_in(dtype, fold, &first)?.reduce_in(dtype, fold, reduced);
         }
         let (folded, outer): (Order, Order) = order[..=last].iter().copied().partition(|&dim| reduced[dim]);
-        let size = |dims: &[usize]| dims.iter().map(|&dim| self.layout.shape[dim]).product();
-        let axis = Axis { outer: size(&outer), len: size(&folded), inner: size(&order[last + 1..]) };
-        let order: Order = [&outer, &folded, &order[last + 1..]].into_iter().flatten().copied().collect();
+        let size = |dims: &[usize]| dims.iter().map(|&dim| self.layout.shape[dim]).product::<usize>();
+        let after = &order[last + 1..];
+        // The columns of tiny matrices are too short for the CPU's vectors, so it gathers each as a row.
+        let is_tiny = !self.device().is_gpu() && size(&folded) * size(after) < LONG_RUN;
+        let (before, after) = after.split_at(if is_tiny { after.len() } else { 0 });
+        let axis = Axis { outer: size(&outer) * size(before), len: size(&folded), inner: size(after) };
+        let order: Order = [&outer, before, &folded, after].into_iter().flatten().copied().collect();
         let arranged = self.with_layout(self.layout.permute(&order)).cast(dtype)?;
         arranged
             .produce(Routine::Reduce(fold, axis), None, dtype, Layout::ordered(&shape, &order))?

@@ -60,6 +60,7 @@ impossible!(Gpu {
     destroy() -> ();
     set_memory_limit(u64) -> ();
     finish() -> Ready<Result<()>>;
+    drain() -> Ready<Result<()>>;
     stats() -> Stats;
     empty_cache() -> ();
     start_profile() -> ();

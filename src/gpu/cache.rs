@@ -23,24 +23,34 @@ type Compiled = (wgpu::ComputePipeline, Arc<str>);
 #[derive(Default)]
 pub(super) struct Caches {
     /// Each with the time of its last use.
-    pipelines: FxHashMap<Vec<u8>, (Compiled, u64)>,
+    pipelines: FxHashMap<Vec<usize>, (Compiled, u64)>,
     clock: u64,
     key: Transcript,
     layouts: FxHashMap<LayoutKey, wgpu::BindGroupLayout>,
     bind_groups: FxHashMap<(LayoutKey, SmallVec<[u64; 8]>), wgpu::BindGroup>,
+    /// How many pipelines and bind groups have been made.
+    pub made: u64,
 }
 
 /// Keeps all that is hashed into it, which makes an exact key of a borrowed value.
 #[derive(Default)]
-struct Transcript(Vec<u8>);
+struct Transcript(Vec<usize>);
 
 impl Hasher for Transcript {
     fn write(&mut self, bytes: &[u8]) {
-        self.0.extend_from_slice(bytes);
+        self.0.extend(bytes.iter().map(|&byte| usize::from(byte)));
+    }
+
+    fn write_u16(&mut self, number: u16) {
+        self.0.push(number.into());
+    }
+
+    fn write_usize(&mut self, number: usize) {
+        self.0.push(number);
     }
 
     fn finish(&self) -> u64 {
-        unreachable!("only the bytes are used")
+        unreachable!("only the words are used")
     }
 }
 
@@ -64,6 +74,7 @@ impl Caches {
             self.pipelines.retain(|_, &mut (_, used)| Some(used) != oldest);
         }
         *compiles += 1;
+        self.made += 1;
         let scope = device.push_error_scope(wgpu::ErrorFilter::Validation);
         let pipeline = compile(
             device,
@@ -86,6 +97,7 @@ impl Caches {
             self.bind_groups.clear();
         }
         let create = || {
+            self.made += 1;
             let params = wgpu::BufferBinding {
                 buffer: ring,
                 offset: 0,

@@ -125,6 +125,7 @@ impl Gpu {
                 .iter()
                 .fold(1 << 16, |work: u64, &count| work.saturating_mul(count as u64))
                 .min(self.work_limit),
+            is_untried: true,
         };
         self.queue.lock().dispatch(self, dispatch, &[], &pages, &|index| index + 1 == pages.len());
         Ok(())

@@ -4,7 +4,7 @@ use smallvec::SmallVec;
 
 use super::buffer::Page;
 use super::queue::{Dispatch, PARAMS_BYTES};
-use super::wgsl::{self, Array, Constant, INVOCATIONS, Mode, Shader, Template};
+use super::wgsl::{self, Array, Constant, INVOCATIONS, Mode, Name, Shader, Template};
 use super::{Buffer, Gpu};
 use crate::error::{Result, ensure};
 use crate::kernel::{Expression, Fold, Op, Source, Step};
@@ -110,7 +110,7 @@ impl<'a> Launch<'a> {
     /// Adds fields to `params`. Negative numbers wrap.
     pub fn params(mut self, params: impl IntoIterator<Item = (&'static str, usize)>) -> Self {
         for (name, value) in params {
-            self.shader.params.push(name);
+            self.shader.params.push(Name(name));
             self.params.push(value as u32);
         }
         self
@@ -188,6 +188,7 @@ impl<'a> Launch<'a> {
         let most = (gpu.work_limit / work).clamp(1, MAX_GROUPS) as usize;
 
         let queue = &mut *gpu.queue.lock();
+        let made = queue.caches.made;
         let ((pipeline, code), layout) = queue.caches.pipeline(gpu, &self.shader, &mut queue.totals.compiles);
         let bindings = queue.caches.bind_group(&gpu.device, layout, &queue.ring, &pages);
         for first in (0..groups).step_by(most) {
@@ -203,6 +204,7 @@ impl<'a> Launch<'a> {
                     wgsl: Some(code.clone()),
                 },
                 work: work * u64::from(count),
+                is_untried: queue.caches.made != made,
             };
             self.params[0] = first as u32;
             queue.dispatch(gpu, dispatch, &self.params, &pages, &|index| {

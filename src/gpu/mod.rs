@@ -13,6 +13,7 @@ mod risk;
 mod routines;
 mod split;
 mod upload;
+mod wait;
 mod watch;
 mod wgsl;
 

@@ -1,8 +1,6 @@
 //! Collects commands, and submits many as one batch.
 
 use std::collections::VecDeque;
-use std::sync::Arc;
-use std::sync::atomic::Ordering::Relaxed;
 
 use wgpu::BufferUsages;
 
@@ -13,7 +11,7 @@ use super::profile::{Timer, Timings};
 use super::risk::Risk;
 use super::watch::LOST;
 use super::{Gpu, Readback};
-use crate::{KernelProfile, Result, Stats};
+use crate::{KernelProfile, Stats};
 
 /// The most bytes of parameters that one dispatch can have.
 pub(super) const PARAMS_BYTES: usize = 16 << 10;
@@ -35,6 +33,8 @@ pub(super) struct Dispatch {
     pub about: KernelProfile,
     /// About how many multiply-adds it is worth.
     pub work: u64,
+    /// Whether its pipeline or its bindings are new, so that the device has yet to accept them.
+    pub is_untried: bool,
 }
 
 enum Command {
@@ -53,6 +53,11 @@ impl Command {
     fn is_dispatch(&self) -> bool {
         matches!(self, Self::Dispatch { .. })
     }
+
+    /// Whether the device may refuse it, though it has the memory.
+    fn is_untried(&self) -> bool {
+        matches!(self, Self::Dispatch { dispatch, grid, .. } if dispatch.is_untried || grid.is_some())
+    }
 }
 
 pub(super) struct Queue {
@@ -60,6 +65,8 @@ pub(super) struct Queue {
     /// Holds the parameters of every dispatch in a batch, and the grids that are conditional.
     pub ring: wgpu::Buffer,
     params: Vec<u32>,
+    /// What the ring is known to start with. The steps of a loop mostly repeat it.
+    in_ring: Vec<u32>,
     commands: Vec<Command>,
     uploaded: usize,
     work: u64,
@@ -81,6 +88,7 @@ impl Queue {
             raw,
             ring: create(device, RING_BYTES + PARAMS_BYTES, usage),
             params: Vec::new(),
+            in_ring: Vec::new(),
             commands: Vec::new(),
             uploaded: 0,
             work: 0,
@@ -181,10 +189,13 @@ impl Queue {
         if self.commands.is_empty() && self.uploaded == 0 {
             return;
         }
-        // A browser would only log an error, and the outputs would then hold stale bytes.
-        let scope = gpu.device.push_error_scope(wgpu::ErrorFilter::Validation);
-        if !self.params.is_empty() {
+        // A browser would only log an error, and the outputs would then hold stale bytes. Asking costs as much as
+        // the submit, and what the device has accepted once it accepts again.
+        let may_fail = self.risk.is_at_risk() || self.commands.iter().any(Command::is_untried);
+        let scope = may_fail.then(|| gpu.device.push_error_scope(wgpu::ErrorFilter::Validation));
+        if !self.in_ring.starts_with(&self.params) {
             self.raw.write_buffer(&self.ring, 0, bytemuck::cast_slice(&self.params));
+            std::mem::swap(&mut self.in_ring, &mut self.params);
         }
         let timer = self.profile.as_ref().and_then(|_| {
             Timer::new(
@@ -197,7 +208,12 @@ impl Queue {
         self.encode(&mut encoder, timer.as_ref());
         let risk = self.risk.close(&self.raw, &mut encoder);
         self.in_flight.extend(self.raw.submit([encoder.finish()]));
-        gpu.watch.work(scope, risk);
+        if let Some(scope) = scope {
+            gpu.watch.work(scope, risk);
+            // The GPU itself writes to conditional grids.
+            self.in_ring.clear();
+        }
+        gpu.watch.answered();
         self.totals.submits += 1;
 
         let mut kernels = Vec::new();
@@ -250,50 +266,18 @@ impl Queue {
     }
 
     fn encode_pass(&self, mut pass: wgpu::ComputePass, commands: &[Command]) {
+        let mut current = None;
         for command in commands {
             if let Command::Dispatch { dispatch, params, grid } = command {
-                pass.set_pipeline(&dispatch.pipeline);
+                if current.replace(&dispatch.pipeline) != Some(&dispatch.pipeline) {
+                    pass.set_pipeline(&dispatch.pipeline);
+                }
                 pass.set_bind_group(0, &dispatch.bindings, params.as_slice());
                 match (*grid, dispatch.grid) {
                     (Some(offset), _) => pass.dispatch_workgroups_indirect(&self.ring, offset.into()),
                     (None, [x, y, z]) => pass.dispatch_workgroups(x, y, z),
                 }
             }
-        }
-    }
-}
-
-impl Gpu {
-    /// Submits the waiting work at once. The future tells whether the device accepted it, and natively
-    /// also blocks until it has run.
-    pub fn finish(self: &Arc<Self>) -> impl Future<Output = Result<()>> + use<> {
-        let (gpu, questions) = (self.clone(), self.flush());
-        async move {
-            gpu.watch.answers(questions).await;
-            if gpu.watch.short.swap(false, Relaxed) {
-                gpu.empty_cache();
-                // Work that was recorded meanwhile may be lost too, and one error is to tell of it all.
-                gpu.watch.answers(gpu.flush()).await;
-            }
-            gpu.wait_for(None);
-            gpu.check()
-        }
-    }
-
-    /// Submits the waiting work, and counts the questions that the device has been asked.
-    fn flush(&self) -> u64 {
-        self.queue.lock().submit(self);
-        self.watch.asked()
-    }
-
-    /// Blocks natively until a batch, or else every batch, has run. In a browser it does nothing.
-    pub(super) fn wait_for(&self, batch: Option<wgpu::SubmissionIndex>) {
-        let poll = || self.device.poll(wgpu::PollType::Wait { submission_index: batch, timeout: None });
-        // wgpu panics if the driver loses the device during the wait.
-        if !cfg!(target_family = "wasm")
-            && !matches!(std::panic::catch_unwind(std::panic::AssertUnwindSafe(poll)), Ok(Ok(_)))
-        {
-            self.watch.lose();
         }
     }
 }

@@ -45,6 +45,10 @@ impl Risk {
         self.batch..self.batch + 1
     }
 
+    pub fn is_at_risk(&self) -> bool {
+        self.oldest.is_some()
+    }
+
     /// Whether the GPU is to decide if a dispatch that has been admitted runs.
     pub fn is_conditional(&self) -> bool {
         ANSWERS_LATE && self.guarding && self.epoch < self.batch

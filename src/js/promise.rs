@@ -4,9 +4,10 @@
 //! where it is missing it is imitated by a worker that a content security policy refuses.
 
 use std::cell::RefCell;
+use std::collections::VecDeque;
 use std::pin::Pin;
 use std::sync::Arc;
-use std::task::{Context, Poll, Wake, Waker};
+use std::task::{Context, Poll, Wake};
 
 use js_sys::{Function, Promise};
 use wasm_bindgen::prelude::*;
@@ -15,10 +16,13 @@ use super::threads::Local;
 
 type Job = Pin<Box<dyn Future<Output = Result<JsValue, JsValue>>>>;
 
-#[wasm_bindgen]
-extern "C" {
-    #[wasm_bindgen(js_name = queueMicrotask)]
-    fn queue_microtask(callback: JsValue);
+thread_local! {
+    static WOKEN: RefCell<VecDeque<Arc<Task>>> = const { RefCell::new(VecDeque::new()) };
+    /// A promise that is settled, and a reaction to it that polls the first of those tasks. That is the cheapest microtask.
+    static NEXT: (Promise, Closure<dyn FnMut(JsValue)>) = (
+        Promise::resolve(&JsValue::UNDEFINED),
+        Closure::new(|_| WOKEN.with_borrow_mut(VecDeque::pop_front).map_or((), Task::poll)),
+    );
 }
 
 /// A job that has not ended, with the functions that resolve and reject its promise.
@@ -37,19 +41,21 @@ impl Task {
 
 impl Wake for Task {
     fn wake(self: Arc<Self>) {
-        queue_microtask(Closure::once_into_js(move || self.poll()));
+        WOKEN.with_borrow_mut(|woken| woken.push_back(self));
+        NEXT.with(|(settled, poll)| drop(settled.then(poll)));
     }
 }
 
-/// On the CPU the answer is there at once, and a task for it would cost more than a small operation.
+/// On the CPU the answer is there at once, and waiting for it would cost more than a small operation.
 pub(super) fn promise(mut job: Job) -> Promise {
-    match job.as_mut().poll(&mut Context::from_waker(Waker::noop())) {
+    let task = Arc::new(Task(Local::new(RefCell::new(None))));
+    match job.as_mut().poll(&mut Context::from_waker(&task.clone().into())) {
         Poll::Ready(Ok(value)) => Promise::resolve(&value),
         Poll::Ready(Err(failure)) => Promise::reject(&failure),
         Poll::Pending => {
             let mut job = Some(job);
             Promise::new(&mut |resolve, reject| {
-                Arc::new(Task(Local::new(RefCell::new(job.take().map(|job| (job, resolve, reject)))))).wake();
+                task.0.get().replace(job.take().map(|job| (job, resolve, reject)));
             })
         }
     }

@@ -44,7 +44,7 @@ pub(super) async fn open(wanted: String, default_limits: bool) -> Result<(Device
 /// Finds out whether the open GPU is lost, which a browser may know well before it says so.
 pub(super) async fn probe_gpu() {
     if let Ok(probe) = device("gpu").and_then(|gpu| crate::Tensor::zeros([0], &gpu)) {
-        drop(probe.ready_async().await);
+        drop(probe.snapshot().read().await);
     }
 }
 

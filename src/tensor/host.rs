@@ -129,8 +129,7 @@ impl Tensor {
 
     /// Computes it and waits for that, without copying it.
     pub fn ready_async(&self) -> impl Future<Output = Result<()>> + use<> {
-        let done = self.snapshot().wait();
-        async move { done.await.map(drop) }
+        self.snapshot().wait()
     }
 
     blocking! {

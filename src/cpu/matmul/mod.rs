@@ -32,7 +32,13 @@ pub(super) fn matrix_at<'a, T>(elements: &'a [T], layout: &Layout, index: usize)
 
 /// The work of a product, in elementwise steps. A thin one is bound by reading its operands.
 pub(super) fn cost(m: usize, k: usize, n: usize) -> usize {
-    (m * n).saturating_mul(k) / PER_STEP.min(m).min(n)
+    let multiply_adds = (m * n).saturating_mul(k);
+    // In wasm a multiply-add takes four times as long and workers join sooner, so far smaller products repay threads.
+    if cfg!(target_family = "wasm") {
+        multiply_adds.saturating_mul(2)
+    } else {
+        multiply_adds / PER_STEP.min(m).min(n)
+    }
 }
 
 /// Computes one product of a batch, from its index and the threads that it may use.

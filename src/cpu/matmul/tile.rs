@@ -15,7 +15,7 @@ macro_rules! with_tile {
         $crate::cpu::simd::with_simd!(simd => {
             if const { cfg!(target_family = "wasm") } {
                 $function::<_, $float, 4, 2>(simd, $($argument),*)
-            } else if cfg!(target_arch = "aarch64") || $crate::cpu::matmul::tile::is_widest(simd) {
+            } else if cfg!(target_arch = "aarch64") || $crate::cpu::vector::is_widest(simd) {
                 $function::<_, $float, 6, 4>(simd, $($argument),*)
             } else {
                 $function::<_, $float, 6, 2>(simd, $($argument),*)
@@ -25,11 +25,6 @@ macro_rules! with_tile {
 }
 
 pub(in crate::cpu) use with_tile;
-
-#[inline(always)]
-pub(in crate::cpu) fn is_widest<S: Simd>(_: S) -> bool {
-    Lanes::<S, f32>::LEN == 16
-}
 
 #[derive(Clone, Copy)]
 pub(in crate::cpu) struct Tile<T> {

@@ -8,7 +8,7 @@ pub(in crate::cpu) use parking_lot::Mutex;
 pub(crate) use rayon::current_num_threads as threads;
 
 use super::Work;
-use super::round::Gate;
+use super::round::{Gate, soon};
 
 /// How long a helper stays for another round. Waking it again takes as long as a mid-sized kernel.
 const LINGER: Duration = Duration::from_micros(200);
@@ -51,7 +51,7 @@ fn linger() -> Option<Arc<Gate>> {
     let start = Instant::now();
     loop {
         let is_late = start.elapsed() > LINGER;
-        if is_late || INVITED.load(Relaxed) {
+        if is_late || soon(|| INVITED.load(Relaxed)) {
             let mut lobby = LOBBY.lock();
             let invitation = lobby.invitations.pop();
             INVITED.store(!lobby.invitations.is_empty(), Relaxed);

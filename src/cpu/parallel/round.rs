@@ -33,6 +33,14 @@ impl Round<'_> {
     }
 }
 
+/// Whether a condition holds within a few microseconds. A thread that yielded at once would see it that much later.
+pub(super) fn soon(holds: impl Fn() -> bool) -> bool {
+    (0..256).any(|_| {
+        std::hint::spin_loop();
+        holds()
+    })
+}
+
 /// Admits helpers to a round, which lies on its caller's stack.
 pub(super) struct Gate {
     round: AtomicPtr<()>,
@@ -74,7 +82,7 @@ impl Gate {
     /// Admits no more helpers, and waits for those that are in.
     fn close(&self) {
         self.round.store(std::ptr::null_mut(), SeqCst);
-        while self.visitors.load(SeqCst) > 0 {
+        while !soon(|| self.visitors.load(SeqCst) == 0) {
             std::thread::yield_now();
         }
     }

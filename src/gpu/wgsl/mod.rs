@@ -92,12 +92,21 @@ macro_rules! constant_from {
 
 constant_from!(Flag: bool, Number: usize, Type: DType);
 
+/// A field's name, which is hashed by where its literal lies: a product has thirty, and a launch must be quick.
+pub(super) struct Name(pub &'static str);
+
+impl Hash for Name {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        std::ptr::hash(self.0, state);
+    }
+}
+
 /// Everything that decides a shader's code, and so the key of the pipeline cache.
 #[derive(Hash)]
 pub(super) struct Shader<'a> {
     pub template: &'static Template,
     pub constants: SmallVec<[(&'static str, Constant); 4]>,
-    pub params: SmallVec<[&'static str; 24]>,
+    pub params: SmallVec<[Name; 24]>,
     /// The dtype of `Real`.
     pub real: Option<DType>,
     pub real_params: SmallVec<[&'static str; 4]>,
@@ -148,7 +157,7 @@ impl<'a> Shader<'a> {
             }
         }
         emit!(code, "struct Params {{");
-        self.params.iter().for_each(|name| emit!(code, "    {name}: u32,"));
+        self.params.iter().for_each(|Name(name)| emit!(code, "    {name}: u32,"));
         self.real_params.iter().for_each(|name| emit!(code, "    {name}_low: u32,\n    {name}_high: u32,"));
         if let Some(outline) = &self.outline {
             emit!(code, "    @align(16) words: array<vec4u, {}>,", outline.word_count().div_ceil(4));

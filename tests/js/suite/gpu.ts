@@ -93,6 +93,35 @@ export const failures = {
     await rejects(x.toArray(), 'device', /was lost/);
   },
 
+  async 'waiting for a tensor that is already computed also tells of a lost device'() {
+    const x = tensor([1, 2]);
+    await x.ready();
+    gpuDevice().destroy();
+    await rejects(x.ready(), 'device', /was lost/);
+  },
+
+  async 'a warm loop asks the device nothing, and sends parameters only when they change'() {
+    const [x, device] = [tensor([1, 2]), gpuDevice()];
+    const step = async (term) => {
+      const y = x.add(term);
+      await y.ready();
+      await holds(y, [1 + term, 2 + term]);
+      y.dispose();
+    };
+    for (const term of [1, 2, 3]) await step(term);
+    const calls = [];
+    for (const [target, name] of [
+      [device, 'popErrorScope'],
+      [device.queue, 'writeBuffer'],
+      [device.queue, 'onSubmittedWorkDone'],
+    ]) {
+      const real = target[name].bind(target);
+      target[name] = (...args) => calls.push(name) && real(...args);
+    }
+    for (const term of [3, 3, 4]) await step(term);
+    same(calls, ['onSubmittedWorkDone', 'onSubmittedWorkDone', 'writeBuffer', 'onSubmittedWorkDone']);
+  },
+
   async "a page's own errors on the shared device harm no tensor"() {
     const [x, device] = [tensor([1, 2]).add(1), gpuDevice()];
     const reported = new Promise((resolve) => {

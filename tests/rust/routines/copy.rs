@@ -16,6 +16,7 @@ fn transposed_and_strided() -> Result<()> {
             Sample::laid_out(&mut rng, &[7, 19], dtype, vec![(0, 1), (1, 1)], 2, byte),
             Sample::laid_out(&mut rng, &[17, 70], dtype, vec![(0, 1), (1, 1)], 1, byte),
             Sample::strided(&mut rng, &[5, 33, 131], dtype, byte),
+            Sample::strided(&mut rng, &[3, 211, 3, 2], dtype, byte),
             Sample::strided(&mut rng, &[2, 3, 2, 3, 2, 3, 2, 3], dtype, byte),
         ] {
             for device in lanes(turn) {

@@ -1,12 +1,12 @@
 //! Reductions, scans and softmax along the middle of `[outer, len, inner]`.
 
 use fastrand::Rng;
-use tenrec::{DType, Result, Tensor};
+use tenrec::{DType, Device, Generator, Result, Tensor};
 
 use crate::support::{Sample, assert_close, assert_exact, eighths, on_every_device};
 
-/// Many short rows, rows of several passes, columns, and narrow columns.
-const SHAPES: [[usize; 3]; 8] = [
+/// Many short rows, rows of several passes, columns, narrow columns, and tiny matrices.
+const SHAPES: [[usize; 3]; 10] = [
     [700, 3, 1],
     [5, 1025, 1],
     [3, 40_001, 1],
@@ -15,6 +15,8 @@ const SHAPES: [[usize; 3]; 8] = [
     [1, 600, 1030],
     [1, 3, 5000],
     [2, 50_001, 3],
+    [7, 333, 1],
+    [401, 3, 5],
 ];
 
 /// Compares `operation` with `reference` applied to each line.
@@ -46,6 +48,19 @@ fn log_softmax(line: Vec<f64>) -> Vec<f64> {
 #[test]
 fn sums() -> Result<()> {
     check(|x| x.sum(1), |line| vec![line.iter().sum()], 0.0)
+}
+
+/// Stored rows are summed two at a time, and pending ones block by block.
+#[test]
+fn a_sum_has_the_same_bits_alone_among_others_and_fused() -> Result<()> {
+    for shape in [[5, 130], [4, 1030], [3, 2111], [3, 70_001]] {
+        let x = Generator::new(5).randn(shape, &Device::cpu())?;
+        x.ready()?;
+        let among_others = x.sum(1)?.to_vec::<f32>()?;
+        assert_eq!((&x * 1)?.sum(1)?.to_vec::<f32>()?, among_others, "{shape:?}");
+        assert_eq!(x.get(1)?.sum(..)?.item::<f32>()?, among_others[1], "{shape:?}");
+    }
+    Ok(())
 }
 
 #[test]

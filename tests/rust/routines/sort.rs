@@ -15,7 +15,7 @@ fn order(a: f64, b: f64) -> Ordering {
 fn check(dtype: DType, draw: impl Fn(&mut Rng) -> Scalar) -> Result<()> {
     // Rows that share a block, a full block, one merge and several, and both radix sizes.
     for (turn, [rows, len]) in
-        [[70, 5], [3, 300], [2, 1024], [2, 1025], [3, 5001], [1, 40_003]].into_iter().enumerate()
+        [[431, 5], [3, 300], [2, 1024], [2, 1025], [3, 5001], [1, 40_003]].into_iter().enumerate()
     {
         let (x, descending) =
             (Sample::plain(&mut Rng::with_seed(3), &[rows, len], dtype, &draw), turn % 2 == 1);

@@ -20,6 +20,8 @@ use crate::{DType, Result};
 const BUSY: usize = 128;
 /// With this few rows or columns, the matrix-vector kernel does better than tiles.
 const THIN: usize = 8;
+/// So it does for matrices with no side longer than this, which would fill a quarter of a tile at most.
+const SMALL: usize = 32;
 /// Parts of a split depth are multiples of this, which is one of every kernel's step.
 const DEPTH_UNIT: usize = 128;
 /// The most of the depth that one invocation takes, unless the parts would not fit a buffer.
@@ -64,7 +66,7 @@ pub(in crate::gpu) fn run(
         (Matrices::of(product, operands), product.dtype());
     let (batch_shape, k) = (&layout.shape[..layout.rank() - 2], layout.shape[layout.rank() - 1]);
     let (batches, m, n) = (batch_shape.iter().product::<usize>(), a.count, b.count);
-    let (thin, len) = (m.min(n) <= THIN, batches * m * n);
+    let (thin, len) = (m.min(n) <= THIN || m.max(k).max(n) <= SMALL, batches * m * n);
     let tiles = |tile: usize| batches * m.div_ceil(tile) * n.div_ceil(tile);
     let tile = if dtype == DType::Float32 && m.min(n) > 64 && tiles(128) >= BUSY { 128 } else { 64 };
     // Lanes lie along the depth if memory does, and otherwise leave most of a workgroup to the columns.
