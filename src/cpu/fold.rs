@@ -37,11 +37,13 @@ impl<T: Pod, F: Combine<T>> Folder<T, F> {
         assert!(rows.iter().all(|row| row.len() >= totals.len()));
         let (groups, rest) = totals.as_chunks_mut::<16>();
         with_simd!(_simd => {
+            // As a copy of the closure's own, they stay in registers.
+            let starts = rows.map(<[T]>::as_ptr);
             for (index, totals) in groups.iter_mut().enumerate() {
                 let mut held = *totals;
-                for row in rows {
+                for start in starts {
                     // SAFETY: the assertion covers this group of this row.
-                    self.pairwise(&mut held, &unsafe { row.as_ptr().cast::<[T; 16]>().add(index).read() });
+                    self.pairwise(&mut held, &unsafe { start.cast::<[T; 16]>().add(index).read() });
                 }
                 *totals = held;
                 end_of_vector();
@@ -60,12 +62,13 @@ impl<T: Pod, F: Combine<T>> Folder<T, F> {
     }
 
     /// Folds two rows of one length at once, each in blocks whose totals are combined in turn.
+    #[inline(always)]
     pub fn pair(self, [first, second]: [&[T]; 2], block: usize) -> [T; 2] {
         let mut totals = [self.identity; 2];
-        with_simd!(_simd => for (index, blocks) in first.chunks(block).zip(second.chunks(block)).enumerate() {
+        for (index, blocks) in first.chunks(block).zip(second.chunks(block)).enumerate() {
             let next = self.side_by_side(blocks.into());
             if index == 0 { totals = next } else { self.pairwise(&mut totals, &next) }
-        });
+        }
         totals
     }
 

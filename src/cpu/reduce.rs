@@ -16,6 +16,8 @@ use crate::{DType, Result};
 const ROW_SEGMENT: usize = 32;
 /// The rows added one after another in a segment of columns.
 const COLUMN_SEGMENT: usize = 128;
+/// The columns whose totals stay in L1 while the rows pass.
+const BAND: usize = 4 * BLOCK;
 /// The stored rows of columns that are read side by side, each from its own part of a segment.
 const STREAMS: usize = 4;
 
@@ -33,7 +35,7 @@ pub(super) fn run(job: Job, fold: Fold, axis: Axis, output: &mut Buffer) -> Resu
         let (evaluator, start) = (&mut job.evaluator()?, start / dtype.size());
         with_folder!(fold, dtype, folder => match inner {
             1 => rows(evaluator, folder, len, start, bytemuck::cast_slice_mut(totals)),
-            _ => columns(evaluator, folder, axis, segment, start, bytemuck::cast_slice_mut(totals)),
+            _ => columns(evaluator, folder, axis, segment, start, bytemuck::cast_slice_mut(totals))?,
         });
         Ok(())
     })?;
@@ -66,21 +68,22 @@ fn rows<T: Pod>(
     }
     let segments = len.div_ceil(ROW_SEGMENT * BLOCK);
     let positions = |index: usize| {
-        let (row, start) = ((first + index) / segments, (first + index) % segments * ROW_SEGMENT * BLOCK);
-        row * len + start..row * len + len.min(start + ROW_SEGMENT * BLOCK)
+        let entry = first + index;
+        let (row, part) = if segments == 1 { (entry, 0) } else { (entry / segments, entry % segments) };
+        row * len + part * ROW_SEGMENT * BLOCK..row * len + len.min((part + 1) * ROW_SEGMENT * BLOCK)
     };
-    let half = totals.len().div_ceil(2);
-    for index in 0..if plain.is_some() { half } else { totals.len() } {
-        let own = positions(index);
-        let Some(plain) = plain.filter(|_| index + half < totals.len()) else {
-            totals[index] = in_blocks(evaluator, folder, own);
-            continue;
-        };
-        let other = positions(index + half);
-        [totals[index], totals[index + half]] = match own.len() == other.len() {
-            true => folder.pair([&plain[own], &plain[other]], BLOCK),
-            false => [own, other].map(|positions| in_blocks(evaluator, folder, positions)),
-        };
+    let half = if plain.is_some() { totals.len() / 2 } else { 0 };
+    if let Some(plain) = plain {
+        with_simd!(_simd => for index in 0..half {
+            let (own, other) = (positions(index), positions(index + half));
+            [totals[index], totals[index + half]] = match own.len() == other.len() {
+                true => folder.pair([&plain[own], &plain[other]], BLOCK),
+                false => [own, other].map(|positions| in_blocks(evaluator, folder, positions)),
+            };
+        });
+    }
+    for (index, total) in totals.iter_mut().enumerate().skip(2 * half) {
+        *total = in_blocks(evaluator, folder, positions(index));
     }
 }
 
@@ -110,38 +113,39 @@ fn columns<T: Pod>(
     segment: usize,
     mut first: usize,
     mut totals: &mut [T],
-) {
+) -> Result<()> {
     let (segments, abreast) = (len.div_ceil(segment), abreast(inner));
-    let mut wide = vec![folder.identity; if abreast > 1 { abreast.min(len) * inner } else { 0 }];
+    // Several narrow rows count as one wide one. The sums have a place of their own, which starts a cache line.
+    let (pitch, wide) = (abreast * inner, abreast.min(len) * inner);
+    let mut band = Buffer::for_elements(wide.min(BAND), size_of::<T>())?;
     while !totals.is_empty() {
         let (group, column) = (first / inner, first % inner);
-        let (run, rest) = totals.split_at_mut(totals.len().min(inner - column));
+        let (run, rest) = totals.split_at_mut(totals.len().min(inner - column).min(BAND));
         let (base, top) = (group / segments * len, group % segments * segment);
-        let rows = base + top..base + len.min(top + segment);
-        run.fill(folder.identity);
-        // Several narrow rows count as one wide one.
-        let (sums, pitch) = if abreast > 1 { (&mut wide[..], abreast * inner) } else { (&mut *run, inner) };
+        let (skipped, width) = if abreast > 1 { (0, wide) } else { (column, run.len()) };
+        let (mut start, end) = ((base + top) * inner + skipped, (base + len.min(top + segment)) * inner);
+        let sums = &mut band.elements_mut()[..width];
         sums.fill(folder.identity);
-        let (start, end) = (rows.start * inner + if abreast > 1 { 0 } else { column }, rows.end * inner);
-        // A band of totals stays in L1 while the rows pass.
-        for (band, mut start) in sums.chunks_mut(4 * BLOCK).zip((start..).step_by(4 * BLOCK)) {
-            // In wasm, only the commonest dtypes are worth the download of a second loop.
-            if const { size_of::<T>() == 4 || !cfg!(target_family = "wasm") }
-                && let Some(plain) = evaluator.plain()
-            {
-                start += in_streams(folder, &plain[start.min(end)..end], pitch, band);
-            }
-            while start < end {
-                let len = band.len().min(end - start);
-                for (block, start) in band[..len].chunks_mut(BLOCK).zip((start..).step_by(BLOCK)) {
-                    folder.accumulate(block, [evaluator.values(start, block.len())]);
-                }
-                start += pitch;
-            }
+        // In wasm, only the commonest dtypes are worth the download of a second loop.
+        if const { size_of::<T>() == 4 || !cfg!(target_family = "wasm") }
+            && let Some(plain) = evaluator.plain()
+        {
+            start += in_streams(folder, &plain[start..end], pitch, sums);
         }
-        wide.chunks(inner).for_each(|row| folder.pairwise(run, &row[column..]));
+        while start < end {
+            for (block, start) in
+                sums[..width.min(end - start)].chunks_mut(BLOCK).zip((start..).step_by(BLOCK))
+            {
+                folder.accumulate(block, [evaluator.values(start, block.len())]);
+            }
+            start += pitch;
+        }
+        let own = &sums[column - skipped..];
+        run.copy_from_slice(&own[..run.len()]);
+        own.chunks(inner).skip(1).for_each(|row| folder.pairwise(run, row));
         (first, totals) = (first + run.len(), rest);
     }
+    Ok(())
 }
 
 /// Combines most of the rows in `values` into `totals`, which are loaded and stored once for all the streams.

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use super::queue::Dispatch;
 use super::{Buffer, Gpu};
-use crate::error::{Result, ensure, error};
+use crate::error::{Result, TryVec, ensure, error};
 use crate::{DType, KernelProfile};
 
 const OP: &str = "custom_kernel";
@@ -93,7 +93,7 @@ impl Gpu {
             OP,
             "{workgroups:?} workgroups are past the limit of {limit} a dimension"
         );
-        let pages = buffers.iter().map(|buffer| buffer.whole(OP)).collect::<Result<Vec<_>>>()?;
+        let pages = buffers.iter().map(|buffer| buffer.whole(OP)).try_vec()?;
         let entries: Vec<_> = (0..)
             .zip(&pages)
             .map(|(binding, page)| {

@@ -4,7 +4,7 @@ use std::borrow::Cow;
 
 use super::Operand;
 use crate::engine::View;
-use crate::error::{Result, ensure, error};
+use crate::error::{Result, TryVec, ensure, error};
 use crate::kernel::Op;
 use crate::layout::{Shape, broadcast_shapes};
 use crate::{DType, Device, Tensor};
@@ -158,8 +158,7 @@ impl Tensor {
 
     #[cold]
     fn primitive_of_recast<const N: usize>(op: Op, operands: [&Self; N], dtype: DType) -> Result<Self> {
-        let plain =
-            operands.iter().map(|operand| operand.elements().map(Self::new)).collect::<Result<Vec<_>>>()?;
+        let plain = operands.iter().map(|operand| operand.elements().map(Self::new)).try_vec()?;
         Self::primitive::<N>(op, std::array::from_fn(|n| &plain[n]), dtype)
     }
 

@@ -60,6 +60,7 @@ fn split_among<T: Send>(
     if parts == 1 {
         return work(0, output);
     }
-    let size = output.len().div_ceil(parts).next_multiple_of(unit);
+    // Rounded up, a few large units would leave the threads with uneven shares.
+    let size = (output.len().div_ceil(parts) / unit).max(1) * unit;
     for_each(output.chunks_mut(size).enumerate(), &|(index, part)| work(index * size, part))
 }

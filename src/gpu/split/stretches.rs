@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use super::cut::Need;
 use super::{Piece, copy, layouts, map, with_needs};
+use crate::error::TryVec;
 use crate::gpu::launch::Job;
 use crate::gpu::routines::{self, fold, index};
 use crate::gpu::{Buffer, Gpu};
@@ -228,7 +229,7 @@ pub(super) fn rows(
         }
         let own = own.as_ref().map(|own| [own]);
         let results = outputs.iter().map(|output| gpu.allocate(count * words(output), 4));
-        let results = results.collect::<Result<Vec<_>>>()?;
+        let results = results.try_vec()?;
         let operands = own.as_ref().map_or(operands, |own| own);
         routines::run(gpu, job, &routine, operands, &results.iter().collect::<Vec<_>>())?;
         (results.iter().zip(outputs))
