@@ -1,9 +1,12 @@
 import { checkAgreement } from './check.js';
-import { isPeer, LIMIT, type Runner } from './host.js';
+import { isPeer, LIMIT, type Runner, SUBJECT } from './host.js';
 import type { Row } from './rows.js';
 import { alternate, calibrate, REST_MS } from './sample.js';
 
 const ROUNDS = 11;
+/** Where tenrec and the best peer are within this factor, noise could decide the row, so it gets more rounds. */
+const CLOSE = 1.2;
+const CLOSE_ROUNDS = 27;
 /** Hundreds of ticks of a page's clock, which is as coarse as 0.1 ms. */
 const SAMPLE_MS = 30;
 /** Long enough for V8 to replace its baseline code with optimised code. */
@@ -32,7 +35,9 @@ export async function measure(row: Row, runners: Map<string, Runner>): Promise<M
 
   const best = Math.min(...entrants.flatMap(({ name, estimate }) => (isPeer(name) ? estimate : [])));
   const sampled = entrants.filter(({ name, estimate }) => !isPeer(name) || estimate < FAR_BEHIND * best);
-  const medians = await alternate(sampled, ROUNDS, REST_MS);
+  const own = entrants.find(({ name }) => name === SUBJECT)?.estimate ?? 0;
+  const isClose = Math.max(own / best, best / own) < CLOSE;
+  const medians = await alternate(sampled, isClose ? CLOSE_ROUNDS : ROUNDS, REST_MS);
   return new Map(
     entrants.map((entrant) => {
       const median = (medians[sampled.indexOf(entrant)] ?? entrant.estimate) / (row.steps ?? 1);
