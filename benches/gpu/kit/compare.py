@@ -5,6 +5,7 @@ import math
 import statistics
 import subprocess
 import time
+from argparse import Namespace
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
@@ -104,7 +105,16 @@ def doubts(adapter: dict[str, Any], device: str, small: bool) -> list[str]:
     return [reason for reason, holds in reasons.items() if holds]
 
 
-def report(server: Server, small: bool) -> bool:
+def verdict(row: Row, speed: float, error: float, judged: bool) -> str:
+    if not error <= row.tolerance:
+        return "WRONG"
+    if row.target is None:
+        return ""
+    return "not judged" if not judged else "met" if speed >= row.target else "MISSED"
+
+
+def report(server: Server, options: Namespace) -> bool:
+    small = options.small
     adapter, device = server.adapter, "cuda" if torch.cuda.is_available() else "cpu"
     print(f"tenrec: {adapter['name']}, with {', '.join(adapter['features']) or 'no optional features'}")
     print(f"PyTorch {torch.__version__}: {torch.cuda.get_device_name() if device == 'cuda' else 'CPU'}")
@@ -116,24 +126,28 @@ def report(server: Server, small: bool) -> bool:
         return False
 
     torch.manual_seed(0)
-    torch.backends.cuda.matmul.allow_tf32 = False
+    torch.backends.cuda.matmul.allow_tf32 = torch.backends.cudnn.allow_tf32 = False
     torch.backends.cuda.matmul.allow_fp16_reduced_precision_reduction = False
     print("\n| Median | tenrec | PyTorch | Error | Speed | Target | Verdict |\n|" + " --- |" * 7, flush=True)
     all_agree = True
     for row in rows(small):
+        if options.filters and not any(part in row.name for part in options.filters):
+            continue
         times, error = measure(row, server, device)
         speed, against = times[row.against] / times["tenrec"] * row.arrays / 2, row.against
         if against == "copy":
             against = f"a copy of {times['copy'] * 1e3:.3f} ms, by the byte"
-        agrees = error <= row.tolerance
-        verdict = "WRONG" if not agrees else "not judged" if reasons else "met" if speed >= row.target else "MISSED"
         cells = [row.name, *[f"{times[name] * 1e3:.3f} ms" for name in ["tenrec", "PyTorch"]], f"{error:.0e}"]
-        print(f"| {' | '.join(cells)} | {speed:.2f}× {against} | {row.target}× | {verdict} |", flush=True)
-        all_agree &= agrees
+        cells += [f"{speed:.2f}× {against}", f"{row.target}×" if row.target else ""]
+        print(f"| {' | '.join(cells)} | {verdict(row, speed, error, not reasons)} |", flush=True)
+        if options.kernels:
+            kernels = server.ask("kernels", 0, None)
+            print(", ".join(f"{name} {seconds * 1e6:.0f} µs" if seconds else name for name, seconds in kernels))
+        all_agree &= error <= row.tolerance
     return all_agree
 
 
-def compare(program: str, env: dict[str, str], scratch: Path, small: bool) -> bool:
+def compare(program: str, env: dict[str, str], scratch: Path, options: Namespace) -> bool:
     """Prints the table. False if it could not be made, or the libraries disagree."""
     with subprocess.Popen([program], env=env, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as process:
-        return report(Server(process, scratch), small)
+        return report(Server(process, scratch), options)

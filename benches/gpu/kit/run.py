@@ -57,7 +57,8 @@ def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--only", choices=["compare", "tests"], help="do one of the two")
     parser.add_argument("--small", action="store_true", help="small sizes, and PyTorch's CPU if it has no GPU")
-    parser.add_argument("filters", nargs="*", help="run only the tests whose names hold one of these")
+    parser.add_argument("--kernels", action="store_true", help="list each row's kernels, with their times")
+    parser.add_argument("filters", nargs="*", help="run only the rows and tests whose names hold one of these")
     arguments = parser.parse_args()
     passed = True
     with tempfile.TemporaryDirectory() as folder:
@@ -67,7 +68,7 @@ def main() -> int:
             sys.dont_write_bytecode = True
             from compare import compare
 
-            passed &= compare(unpack("server", scratch), env, scratch, arguments.small)
+            passed &= compare(unpack("server", scratch), env, scratch, arguments)
         if arguments.only != "compare":
             passed &= test(unpack("tests", scratch), env, arguments.filters)
     return 0 if passed else 1

@@ -7,7 +7,7 @@ use std::{fs, io};
 use serde_json::{Value, from_value, json};
 use tenrec::nn::functional as F;
 use tenrec::optim::{Adam, AdamOptions, Optimizer};
-use tenrec::{DType, Device, DeviceInfo, GpuOptions, Tensor};
+use tenrec::{DType, Device, DeviceInfo, GpuOptions, Tensor, fft};
 
 type Result<T> = std::result::Result<T, Box<dyn Error>>;
 type Call = Box<dyn FnMut() -> tenrec::Result<Tensor>>;
@@ -43,7 +43,7 @@ fn adam(inputs: &[Tensor]) -> Result<Call> {
 }
 
 fn prepare(operation: &str, inputs: &[Tensor]) -> Result<Call> {
-    let (a, b) = (inputs[0].clone(), inputs[inputs.len() - 1].clone());
+    let [a, middle, b] = [0, inputs.len() / 2, inputs.len() - 1].map(|index| inputs[index].clone());
     Ok(match operation {
         "add" => Box::new(move || a.add(&b)),
         "relu" => Box::new(move || a.relu()),
@@ -57,6 +57,19 @@ fn prepare(operation: &str, inputs: &[Tensor]) -> Result<Call> {
             let (a, b) = (stored(&a, DType::Float16)?, stored(&b, DType::Float16)?);
             Box::new(move || a.matmul(&b))
         }
+        "linear" => Box::new(move || F::linear(&a, &b, None)),
+        "conv2d" => {
+            Box::new(move || F::conv2d(&a, &b, None, F::Conv { padding: 1.into(), ..Default::default() }))
+        }
+        "attention" => Box::new(move || F::scaled_dot_product_attention(&a, &middle, &b, Default::default())),
+        "softmax" => Box::new(move || a.softmax(-1)),
+        "layer_norm" => Box::new(move || F::layer_norm(&a, b.shape(), Some(&middle), Some(&b), 1e-5)),
+        "transpose" => Box::new(move || a.t()?.contiguous()),
+        "half" => Box::new(move || a.to(DType::Float16)),
+        "argmax" => Box::new(move || a.argmax(1)),
+        "cumsum" => Box::new(move || a.cumsum(1, None)),
+        "sort" => Box::new(move || Ok(a.sort(-1)?.0)),
+        "fft" => Box::new(move || fft::fft(&a.view_as_complex()?, ())?.view_as_real()),
         _ => return Err(format!("there is no operation {operation}").into()),
     })
 }
@@ -91,6 +104,14 @@ fn main() -> Result<()> {
                 json!(null)
             }
             "time" => json!(time(&mut calls[index], from_value(argument)?)?),
+            "kernels" => {
+                gpu.start_profile();
+                calls[index]()?.ready()?;
+                let kernels = gpu.stop_profile()?.into_iter();
+                kernels
+                    .map(|kernel| json!([kernel.name, kernel.time.map(|time| time.as_secs_f64())]))
+                    .collect()
+            }
             "read" => {
                 let result = calls[index]()?.to(DType::Float32)?;
                 fs::write(from_value::<String>(argument)?, result.to_bytes()?)?;
