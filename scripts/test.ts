@@ -2,7 +2,7 @@
 
 import { readdirSync } from 'node:fs';
 import { join } from 'node:path';
-import { chromium, root, run, start, vulkanEnv, wasmRustEnv } from './tools.js';
+import { chromium, root, run, start, vulkanEnv } from './tools.js';
 
 const DENY = ['--', '--deny', 'warnings'];
 
@@ -46,7 +46,6 @@ async function inWasm(): Promise<void> {
     ],
     {
       env: {
-        ...wasmRustEnv(),
         CARGO_TARGET_DIR: join(root, 'target/simd128'),
         RUSTFLAGS: '-Ctarget-feature=+simd128',
       },

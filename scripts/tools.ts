@@ -4,5 +4,5 @@
 export { chromium } from './tools/chromium.js';
 export { root, run, start } from './tools/process.js';
 export { python } from './tools/python.js';
-export { cargoFuzz, wasmBindgen, wasmRustEnv } from './tools/rust.js';
+export { addWasmTarget, cargoFuzz, wasmBindgen } from './tools/rust.js';
 export { vulkanEnv } from './tools/vulkan.js';

@@ -1,6 +1,6 @@
 //! Where a tensor's elements sit in its storage: a shape, strides and an offset.
 
-use smallvec::{SmallVec, smallvec};
+use smallvec::SmallVec;
 
 use crate::error::{Result, ensure};
 
@@ -9,10 +9,10 @@ pub const MAX_RANK: usize = 64;
 /// The most elements that a tensor may have. Kernels address elements with 32 bits.
 pub const MAX_ELEMENTS: usize = i32::MAX as usize;
 
-pub(crate) type Shape = SmallVec<[usize; 4]>;
-pub(crate) type Strides = SmallVec<[isize; 4]>;
+pub(crate) type Shape = SmallVec<usize, 4>;
+pub(crate) type Strides = SmallVec<isize, 4>;
 /// A list of dimensions.
-pub(crate) type Order = SmallVec<[usize; 4]>;
+pub(crate) type Order = SmallVec<usize, 4>;
 
 /// Refuses a shape past the limits, and otherwise gives its number of elements.
 pub(crate) fn check_shape(op: &'static str, shape: &[usize]) -> Result<usize> {
@@ -38,7 +38,7 @@ pub(crate) fn check_span(op: &'static str, shape: &[usize]) -> Result<usize> {
 /// The shape that `a` and `b` broadcast to.
 pub(crate) fn broadcast_shapes(op: &'static str, a: &[usize], b: &[usize]) -> Result<Shape> {
     let (long, short) = if a.len() < b.len() { (b, a) } else { (a, b) };
-    let mut shape = Shape::from_slice(long);
+    let mut shape = Shape::from(long);
     for (size, &other) in shape.iter_mut().rev().zip(short.iter().rev()) {
         ensure!(
             *size == other || *size == 1 || other == 1,
@@ -56,7 +56,7 @@ pub(crate) fn broadcast_shapes(op: &'static str, a: &[usize], b: &[usize]) -> Re
 
 /// The permutation that undoes `order`.
 pub(crate) fn inverse(order: &[usize]) -> Order {
-    let mut inverse: Order = smallvec![0; order.len()];
+    let mut inverse: Order = std::iter::repeat_n(0, order.len()).collect();
     order.iter().enumerate().for_each(|(to, &from)| inverse[from] = to);
     inverse
 }
@@ -70,10 +70,10 @@ pub(crate) struct Layout {
 
 /// A copy of a list. SmallVec's own ways loop or call `memcpy`, which shows on the path of a tiny operation.
 #[inline(always)]
-fn list<T: Copy + Default>(items: &[T]) -> SmallVec<[T; 4]> {
+fn list<T: Copy + Default>(items: &[T]) -> SmallVec<T, 4> {
     let at = |index: usize| items.get(index).copied().unwrap_or_default();
     if items.len() <= 4 {
-        SmallVec::from_buf_and_len([at(0), at(1), at(2), at(3)], items.len())
+        SmallVec::inline_with_length([at(0), at(1), at(2), at(3)], items.len())
     } else {
         items.into()
     }
@@ -90,8 +90,11 @@ impl Layout {
     /// Row-major, from the start of the storage.
     #[inline]
     pub fn contiguous(shape: &[usize]) -> Self {
-        let mut strides: Strides =
-            if shape.len() <= 4 { list(&[1; 4][..shape.len()]) } else { smallvec![1; shape.len()] };
+        let mut strides: Strides = if shape.len() <= 4 {
+            list(&[1; 4][..shape.len()])
+        } else {
+            std::iter::repeat_n(1, shape.len()).collect()
+        };
         let mut step = 1isize;
         for (stride, &size) in strides.iter_mut().zip(shape).rev() {
             (*stride, step) = (step, step.wrapping_mul(size.max(1) as isize));
@@ -198,8 +201,11 @@ impl Layout {
 
     /// Repeats dimensions of size one, and adds leading ones, to reach a compatible `shape`.
     pub fn broadcast_to(&self, shape: &[usize]) -> Self {
-        let mut strides: Strides =
-            if shape.len() <= 4 { list(&[0; 4][..shape.len()]) } else { smallvec![0; shape.len()] };
+        let mut strides: Strides = if shape.len() <= 4 {
+            list(&[0; 4][..shape.len()])
+        } else {
+            std::iter::repeat_n(0, shape.len()).collect()
+        };
         for ((stride, &size), (own_size, own)) in strides.iter_mut().zip(shape).rev().zip(self.dims().rev()) {
             *stride = if own_size == size { own } else { 0 };
         }
@@ -265,7 +271,7 @@ impl Layout {
         if self.strides.iter().all(|&stride| stride == 0) && self.shape == view.shape {
             return Some(self.clone());
         }
-        let mut merged: SmallVec<[(usize, isize); 4]> = SmallVec::new();
+        let mut merged: SmallVec<(usize, isize), 4> = SmallVec::new();
         for (size, stride) in self.dims().rev().filter(|&(size, _)| size > 1) {
             match merged.last_mut() {
                 Some((inner, step)) if *inner as isize * *step == stride => *inner *= size,
@@ -273,7 +279,11 @@ impl Layout {
             }
         }
         // Each merged dimension is one digit of a row-major position.
-        let mut layout = Self { strides: smallvec![0; view.rank()], offset: self.offset, ..view.clone() };
+        let mut layout = Self {
+            strides: std::iter::repeat_n(0, view.rank()).collect(),
+            offset: self.offset,
+            ..view.clone()
+        };
         let mut place = 1;
         for (size, stride) in merged {
             let digit = |position: usize| (position / place % size) as isize;

@@ -2,11 +2,6 @@ import { existsSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { run, toolsFolder, which } from './process.js';
 
-/** Whether an install of the environment `name` was ever begun. */
-export function condaStarted(name: string): boolean {
-  return existsSync(join(toolsFolder, name, 'conda-meta'));
-}
-
 /** The folder of the environment `name`, with `packages` from conda-forge installed in it. */
 export function conda(name: string, packages: readonly string[]): string {
   const prefix = join(toolsFolder, name);
@@ -22,7 +17,7 @@ export function conda(name: string, packages: readonly string[]): string {
     );
   }
   console.error(`Installing ${wanted} into ${prefix}`);
-  const verb = condaStarted(name) ? 'install' : 'create';
+  const verb = existsSync(join(prefix, 'conda-meta')) ? 'install' : 'create';
   const flags = ['--yes', '--quiet', '--override-channels', '--channel', 'conda-forge'];
   run('micromamba', [verb, ...flags, '--prefix', prefix, ...packages]);
   writeFileSync(stamp, wanted);

@@ -1,40 +1,17 @@
 import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { conda, condaStarted } from './conda.js';
-import { type Env, output, root, run, searchFirst, toolsFolder } from './process.js';
+import { output, root, run, toolsFolder } from './process.js';
 
 const TARGET = 'wasm32-unknown-unknown';
-const CONDA_RUST = '1.96';
-/** The unstable flags of the wasm build are known to work from Rust 1.95 on. */
-const OLDEST_MINOR = 95;
 const CARGO_FUZZ = '0.13.2';
 
-/** The threaded build recompiles the standard library, so it needs the source as well as the target. */
-function systemRustTargetsWasm(): boolean {
+/** Has rustup add what the wasm build needs. That recompiles the standard library for threads, so it takes the source too. */
+export function addWasmTarget(): void {
   const sysroot = output('rustc', ['--print', 'sysroot']);
-  if (!sysroot) return false;
-  return [`${TARGET}/lib`, 'src/rust/library'].every((part) =>
-    existsSync(join(sysroot, 'lib/rustlib', part)),
-  );
-}
-
-function addWasmWithRustup(): boolean {
-  console.error(`Asking rustup for ${TARGET} and rust-src`);
-  return (
-    output('rustup', ['target', 'add', TARGET]) !== undefined &&
-    output('rustup', ['component', 'add', 'rust-src']) !== undefined &&
-    systemRustTargetsWasm()
-  );
-}
-
-/** The environment under which `cargo` and `cargo clippy` can target wasm. */
-export function wasmRustEnv(): Env {
-  const isRecent = Number(output('rustc', ['--version'])?.split('.')[1]) >= OLDEST_MINOR;
-  if (isRecent && systemRustTargetsWasm()) return {};
-  // A conda toolchain means that rustup failed before, and its failures can be slow.
-  if (isRecent && !condaStarted('rust') && addWasmWithRustup()) return {};
-  const packages = ['rust', `rust-std-${TARGET}`, 'rust-src'].map((name) => `${name}=${CONDA_RUST}`);
-  return searchFirst('PATH', join(conda('rust', packages), 'bin'));
+  if (!sysroot) throw new Error('Rust is needed to build tenrec, and rustc is not on PATH');
+  const lacks = (part: string) => !existsSync(join(sysroot, 'lib/rustlib', part));
+  if (lacks(`${TARGET}/lib`)) run('rustup', ['target', 'add', TARGET]);
+  if (lacks('src/rust/library')) run('rustup', ['component', 'add', 'rust-src']);
 }
 
 /** The path of the wasm-bindgen CLI, which only accepts modules built with its own version of the crate. */

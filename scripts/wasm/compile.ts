@@ -3,7 +3,7 @@
 import { writeFileSync } from 'node:fs';
 import { join, relative } from 'node:path';
 import { made } from '../tools/stamp.js';
-import { root, run, start, wasmBindgen, wasmRustEnv } from '../tools.js';
+import { addWasmTarget, root, run, start, wasmBindgen } from '../tools.js';
 import { attributes } from './attributes.js';
 import { shrink } from './shrink.js';
 
@@ -54,9 +54,9 @@ const pathOf = (recipe: Recipe, name: string) => join(folderOf(recipe), `${profi
 
 /** Compiles the crate with these further flags of rustc's. */
 function cargo(recipe: Recipe, flags: string[]): Promise<void> {
+  addWasmTarget();
   const features = `-Ctarget-feature=${recipe.features.map((feature) => `+${feature}`)}`;
   const env = {
-    ...wasmRustEnv(),
     // The standard library is only shipped without atomics, and compiling it is an unstable feature.
     RUSTC_BOOTSTRAP: '1',
     CARGO_TARGET_DIR: folderOf(recipe),

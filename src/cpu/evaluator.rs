@@ -1,7 +1,7 @@
 //! The block interpreter: runs each step of an expression as a SIMD loop over a block that stays in L1.
 
 use bytemuck::Pod;
-use smallvec::{SmallVec, smallvec};
+use smallvec::SmallVec;
 
 use super::Buffer;
 use super::loops::{self, Block, GROUP, Loop, Stream};
@@ -64,7 +64,7 @@ pub(super) struct Evaluator<'a> {
     expression: &'a Expression,
     tasks: Vec<Task<'a>>,
     /// Each step's values for the current block.
-    streams: SmallVec<[Stream; 16]>,
+    streams: SmallVec<Stream, 16>,
     scratch: Buffer,
     plain: Option<&'a [u8]>,
     /// Whether whole groups go from the inputs to the output in one step, and so need no scratch.
@@ -89,7 +89,7 @@ impl<'a> Evaluator<'a> {
             });
         }
         let (steps, results) = (&expression.program.steps, &expression.program.results);
-        let mut last_use: SmallVec<[usize; 16]> = smallvec![0; steps.len()];
+        let mut last_use: SmallVec<usize, 16> = std::iter::repeat_n(0, steps.len()).collect();
         for (index, step) in steps.iter().enumerate() {
             if let Source::Apply(_, operands) = step.source {
                 operands.iter().for_each(|&reg| last_use[usize::from(reg)] = index);
@@ -101,7 +101,7 @@ impl<'a> Evaluator<'a> {
         let widest = steps.iter().map(|step| step.dtype.size()).max().unwrap_or(1);
         let slot_bytes =
             (expression.len().min(BLOCK).next_multiple_of(GROUP) * widest).next_multiple_of(64) + 64;
-        let (mut free, mut end) = (SmallVec::<[usize; 16]>::new(), 0);
+        let (mut free, mut end) = (SmallVec::<usize, 16>::new(), 0);
         let mut tasks: Vec<Task> = Vec::with_capacity(steps.len());
         for (index, step) in steps.iter().enumerate() {
             let size = step.dtype.size();
@@ -150,7 +150,7 @@ impl<'a> Evaluator<'a> {
                     .fill(loops::repeated(bits, task.size));
             }
         }
-        let streams = smallvec![Stream { start: std::ptr::null(), step: 0 }; tasks.len()];
+        let streams = std::iter::repeat_n(Stream { start: std::ptr::null(), step: 0 }, tasks.len()).collect();
         let streams_through = matches!(&tasks[..], [sources @ .., Task { action: Action::Apply(..), result: Some(0), .. }]
         if results.len() == 1
             && sources.iter().any(|task| matches!(task.action, Action::Read(_)))
@@ -260,7 +260,7 @@ impl<'a> Evaluator<'a> {
             return;
         }
         let results = &self.expression.program.results;
-        let sizes: SmallVec<[usize; 4]> =
+        let sizes: SmallVec<usize, 4> =
             results.iter().map(|&reg| self.tasks[usize::from(reg)].size).collect();
         let count = outputs[0].len() / sizes[0];
         let streamed = if self.streams_through { count / GROUP * GROUP } else { 0 };
@@ -270,7 +270,7 @@ impl<'a> Evaluator<'a> {
         for (done, len) in
             self.blocks(start + streamed, count - streamed).map(|(done, len)| (streamed + done, len))
         {
-            let mut targets: SmallVec<[&mut [u8]; 4]> = SmallVec::new();
+            let mut targets: SmallVec<&mut [u8], 4> = SmallVec::new();
             for (output, size) in outputs.iter_mut().zip(&sizes) {
                 targets.push(&mut output[done * size..][..len * size]);
             }

@@ -14,7 +14,7 @@ pub(super) fn map(job: Job, outputs: &mut [&mut Buffer]) -> Result<()> {
 }
 
 /// Fills each of `outputs` with one result.
-pub(super) fn fill(job: Job, mut outputs: SmallVec<[&mut [u8]; 4]>) -> Result<()> {
+pub(super) fn fill(job: Job, mut outputs: SmallVec<&mut [u8], 4>) -> Result<()> {
     let (len, parts) = (job.expression.len(), parallel::parts(job.cost()));
     if parts == 1 {
         job.evaluator()?.fill(0, &mut outputs);
@@ -63,7 +63,7 @@ fn write_runs(job: Job, access: &Access, run: usize, mut target: &mut [u8]) -> R
     });
     let part = len.div_ceil(if ascends { parallel::parts(job.cost()) } else { 1 }).next_multiple_of(BLOCK);
     // Every evaluator is made first: were one to run out of memory later, the write would be half done.
-    let mut parts = SmallVec::<[_; 1]>::new();
+    let mut parts = SmallVec::<_, 1>::new();
     for start in (0..len).step_by(part).rev() {
         let base = if start == 0 { 0 } else { place(start) };
         let own = target.split_off_mut(base..).expect("the places ascend within the target");

@@ -35,6 +35,6 @@ pub(super) fn run(job: Job, task: &Product, operands: &[&Buffer], outputs: &mut 
         }
     };
     multiply(product)?;
-    let inputs: SmallVec<[&Buffer; 8]> = job.inputs.iter().copied().chain([&*product]).collect();
+    let inputs: SmallVec<&Buffer, 8> = job.inputs.iter().copied().chain([&*product]).collect();
     map::map(Job { inputs: &inputs, ..job }, outputs)
 }

@@ -26,14 +26,14 @@ struct Visit {
     /// The references to the value from within this kernel.
     uses: usize,
     /// The visits that it is computed from, if it is computed here.
-    operands: Option<SmallVec<[usize; 3]>>,
+    operands: Option<SmallVec<usize, 3>>,
     /// Whether it is being evaluated for the second time, and is not just a part of another that is.
     repeated: bool,
 }
 
 struct Fusion {
     builder: Builder,
-    inputs: SmallVec<[Arc<Value>; 8]>,
+    inputs: SmallVec<Arc<Value>, 8>,
     visits: Vec<Visit>,
     /// Whether the kernel stores its results whole, and so can store others, and take a matrix product.
     maps: bool,
@@ -91,8 +91,8 @@ impl Fusion {
                     .iter()
                     .zip(layouts)
                     .map(|(view, layout)| self.visit(&view.value, layout, role));
-                let visits = operands.insert(visits.collect::<Result<SmallVec<[usize; 3]>>>()?);
-                let regs: SmallVec<[Reg; 3]> = visits.iter().map(|&visit| self.visits[visit].reg).collect();
+                let visits = operands.insert(visits.collect::<Result<SmallVec<usize, 3>>>()?);
+                let regs: SmallVec<Reg, 3> = visits.iter().map(|&visit| self.visits[visit].reg).collect();
                 self.builder.apply(apply.op, &regs, value.dtype)
             }
             _ if storable
@@ -115,7 +115,7 @@ impl Fusion {
 
     /// The layouts of an expression's operands when it is read through `layout`, unless it is better, or
     /// only possible, to compute it first.
-    fn compose(value: &Value, apply: &Apply, layout: &Layout) -> Option<SmallVec<[Layout; 2]>> {
+    fn compose(value: &Value, apply: &Apply, layout: &Layout) -> Option<SmallVec<Layout, 2>> {
         let worthwhile = layout.numel() <= value.len || (value.device.is_gpu() && apply.steps <= CHEAP_STEPS);
         worthwhile.then(|| apply.operands.iter().map(|view| view.layout.compose(layout)).collect())?
     }
@@ -133,8 +133,8 @@ impl Fusion {
 
     /// Adds to `outputs` the visits that would otherwise be computed again: state, repeats, and enough to
     /// spare anyone a second matrix product.
-    fn add_side_outputs(&self, outputs: &mut SmallVec<[usize; 4]>) {
-        let mut needs_product: SmallVec<[bool; 32]> = SmallVec::new();
+    fn add_side_outputs(&self, outputs: &mut SmallVec<usize, 4>) {
+        let mut needs_product: SmallVec<bool, 32> = SmallVec::new();
         for (index, visit) in self.visits.iter().enumerate() {
             let operands = visit.operands.as_ref().filter(|_| visit.layout.is_identity(visit.value.len));
             let costly = operands
@@ -155,9 +155,9 @@ impl Fusion {
         operands: &[&Buffer],
         outputs: &mut [Buffer],
     ) -> Result<()> {
-        let regs: SmallVec<[Reg; 4]> = results.iter().map(|&visit| self.visits[visit].reg).collect();
+        let regs: SmallVec<Reg, 4> = results.iter().map(|&visit| self.visits[visit].reg).collect();
         let kernel = Kernel { expression: self.builder.finish(&regs), routine };
-        let inputs: SmallVec<[&Buffer; 8]> =
+        let inputs: SmallVec<&Buffer, 8> =
             self.inputs.iter().filter_map(|input| input.buffer.get()).collect();
         self.visits[0].value.device.run(&kernel, &inputs, operands, outputs)?;
         self.visits
@@ -170,7 +170,7 @@ impl Fusion {
 
 /// Computes values, in one kernel if they are on one device, have one length and fit its bindings.
 pub(crate) fn compute(values: &[Arc<Value>]) -> Result<()> {
-    let pending: SmallVec<[&Arc<Value>; 4]> =
+    let pending: SmallVec<&Arc<Value>, 4> =
         values.iter().filter(|value| value.buffer.get().is_none()).collect();
     let Some(&first) = pending.first() else { return Ok(()) };
     let alike = pending.iter().all(|value| value.len == first.len && value.device == first.device);
@@ -205,7 +205,7 @@ fn compute_together(values: &[&Arc<Value>]) -> Result<bool> {
         _ => Layout::contiguous(&[len]),
     };
     let mut fusion = Fusion::new(&layout.shape, true);
-    let mut results: SmallVec<[usize; 4]> = SmallVec::new();
+    let mut results: SmallVec<usize, 4> = SmallVec::new();
     for value in values {
         let visit = fusion.visit(value, layout.clone(), Role::Output)?;
         if !results.contains(&visit) {
@@ -224,17 +224,15 @@ fn compute_together(values: &[&Arc<Value>]) -> Result<bool> {
                 operands.iter().map(Value::force).collect::<Result<_>>()?,
             )
         }
-        _ => (Routine::Map, SmallVec::<[_; 3]>::new()),
+        _ => (Routine::Map, SmallVec::<_, 3>::new()),
     };
     if fusion.inputs.len() + results.len() > device.bindings(&routine) {
         return Ok(false);
     }
-    let targets: SmallVec<[Arc<Value>; 4]> =
+    let targets: SmallVec<Arc<Value>, 4> =
         results.iter().map(|&visit| fusion.visits[visit].value.clone()).collect();
-    let mut buffers = targets
-        .iter()
-        .map(|value| device.allocate(len, value.dtype))
-        .collect::<Result<SmallVec<[_; 4]>>>()?;
+    let mut buffers =
+        targets.iter().map(|value| device.allocate(len, value.dtype)).collect::<Result<SmallVec<_, 4>>>()?;
     fusion.run(&results, routine, &operands, &mut buffers)?;
     targets.iter().zip(buffers).for_each(|(value, buffer)| value.finish(buffer));
     Ok(true)

@@ -52,7 +52,7 @@ impl Buffer {
     }
 }
 
-type Buffers<T> = SmallVec<[T; 8]>;
+type Buffers<T> = SmallVec<T, 8>;
 
 #[inline(always)]
 fn each<'a, T>(buffers: &[&'a Buffer], lane: impl Fn(&'a Buffer) -> &'a T) -> Buffers<&'a T> {

@@ -23,13 +23,13 @@ const REUSE_DEPTH: usize = 6;
 
 pub(super) enum Recipe {
     Apply(Apply),
-    Product(Product, SmallVec<[Arc<Value>; 3]>),
+    Product(Product, SmallVec<Arc<Value>, 3>),
 }
 
 pub(super) struct Apply {
     pub op: Op,
     /// All have the same shape, in whose row-major order the result is stored.
-    pub operands: SmallVec<[View; 2]>,
+    pub operands: SmallVec<View, 2>,
     /// Upper bounds, which may count shared parts more than once.
     pub steps: usize,
     leaves: usize,
@@ -126,7 +126,7 @@ fn census(operands: &[View], seen: &mut Vec<*const Value>) -> (usize, usize) {
 }
 
 impl Apply {
-    fn new(op: Op, operands: SmallVec<[View; 2]>) -> Result<Self> {
+    fn new(op: Op, operands: SmallVec<View, 2>) -> Result<Self> {
         let mut product = None::<Weak<Value>>;
         for View { value, layout } in &operands {
             match value.awaited_product() {
@@ -265,7 +265,7 @@ impl View {
     /// The product of float32 or float64 matrices with the same batch dimensions, none of them empty.
     pub fn product(&self, other: &Self) -> Result<Self> {
         let rank = self.layout.rank();
-        let mut shape = Shape::from_slice(&self.layout.shape);
+        let mut shape = self.layout.shape.clone();
         shape[rank - 1] = other.layout.shape[rank - 1];
         let batches = shape[..rank - 2].iter().product();
         // Kernels take up to three batch dimensions.

@@ -41,11 +41,11 @@ impl View {
         routine: Routine,
         operands: &[&Arc<Value>],
         results: &[(DType, &[usize])],
-    ) -> Result<SmallVec<[Self; 2]>> {
+    ) -> Result<SmallVec<Self, 2>> {
         let device = self.device();
-        let buffers = operands.iter().map(|value| value.force()).collect::<Result<SmallVec<[_; 4]>>>()?;
+        let buffers = operands.iter().map(|value| value.force()).collect::<Result<SmallVec<_, 4>>>()?;
         let outputs = results.iter().map(|(dtype, shape)| device.allocate(shape.iter().product(), *dtype));
-        let mut outputs = outputs.collect::<Result<SmallVec<[_; 2]>>>()?;
+        let mut outputs = outputs.collect::<Result<SmallVec<_, 2>>>()?;
         self.feed(routine, &buffers, &mut outputs)?;
         let faults = operands.iter().fold(self.value.faults.clone(), |faults, operand| faults.union(operand));
         let finished = results.iter().zip(outputs).map(|(&(dtype, shape), buffer)| {
@@ -97,7 +97,7 @@ impl View {
             && run.iter().map(|&dim| self.layout.shape[dim]).product::<usize>() >= LONG_RUN
             && earlier.iter().any(|&dim| reduced[dim] && self.layout.shape[dim] > 1)
         {
-            let first: SmallVec<[bool; 8]> = (0..reduced.len()).map(|dim| run.contains(&dim)).collect();
+            let first: SmallVec<bool, 8> = (0..reduced.len()).map(|dim| run.contains(&dim)).collect();
             return self.reduce_in(dtype, fold, &first)?.reduce_in(dtype, fold, reduced);
         }
         let (folded, outer): (Order, Order) = order[..=last].iter().copied().partition(|&dim| reduced[dim]);

@@ -27,7 +27,7 @@ pub(super) struct Caches {
     clock: u64,
     key: Transcript,
     layouts: FxHashMap<LayoutKey, wgpu::BindGroupLayout>,
-    bind_groups: FxHashMap<(LayoutKey, SmallVec<[u64; 8]>), wgpu::BindGroup>,
+    bind_groups: FxHashMap<(LayoutKey, SmallVec<u64, 8>), wgpu::BindGroup>,
     /// How many pipelines and bind groups have been made.
     pub made: u64,
 }

@@ -26,9 +26,9 @@ pub(super) struct Job<'a> {
 pub(super) struct Launch<'a> {
     shader: Shader<'a>,
     expression: Option<&'a Expression>,
-    buffers: SmallVec<[&'a Buffer; 8]>,
-    params: SmallVec<[u32; 64]>,
-    real_params: SmallVec<[f64; 4]>,
+    buffers: SmallVec<&'a Buffer, 8>,
+    params: SmallVec<u32, 64>,
+    real_params: SmallVec<f64, 4>,
     loops: usize,
     arithmetic: u64,
 }
@@ -182,7 +182,7 @@ impl<'a> Launch<'a> {
             name,
             "the expression has too many strided dimensions"
         );
-        let pages: SmallVec<[&Page; 8]> =
+        let pages: SmallVec<&Page, 8> =
             self.buffers.iter().map(|buffer| buffer.whole(name)).collect::<Result<_>>()?;
         let (work, mut bytes) = (self.group_work(), pages.iter().map(|page| page.len as u64).sum());
         let most = (gpu.work_limit / work).clamp(1, MAX_GROUPS) as usize;

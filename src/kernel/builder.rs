@@ -9,12 +9,7 @@ pub(crate) struct Builder(Expression);
 impl Builder {
     pub fn new(shape: &[usize]) -> Self {
         let program = Program { steps: Vec::with_capacity(8), ..Program::default() };
-        Self(Expression {
-            program,
-            shape: Shape::from_slice(shape),
-            accesses: Vec::new(),
-            constants: Vec::new(),
-        })
+        Self(Expression { program, shape: Shape::from(shape), accesses: Vec::new(), constants: Vec::new() })
     }
 
     /// Registers a layout of the expression's shape.

@@ -39,7 +39,7 @@ pub(crate) struct Step {
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub(crate) struct Program {
     pub steps: Vec<Step>,
-    pub results: SmallVec<[Reg; 4]>,
+    pub results: SmallVec<Reg, 4>,
 }
 
 impl Program {

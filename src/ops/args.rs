@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 use std::ops::RangeFull;
 
-use smallvec::{SmallVec, smallvec};
+use smallvec::SmallVec;
 
 use crate::error::{Error, Result, ensure, error};
 use crate::layout::Order;
@@ -74,13 +74,13 @@ impl Size for i64 {}
 impl Size for isize {}
 impl Size for usize {}
 
-pub(crate) fn signed_sizes(sizes: &[impl Size]) -> SmallVec<[isize; 4]> {
+pub(crate) fn signed_sizes(sizes: &[impl Size]) -> SmallVec<isize, 4> {
     sizes.iter().map(|&size| size.try_into().unwrap_or(isize::MAX)).collect()
 }
 
 /// Some dimensions: `..` for all, one, or a list. Negative ones count from the end.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub struct Dims(pub(crate) Option<SmallVec<[isize; 4]>>);
+pub struct Dims(pub(crate) Option<SmallVec<isize, 4>>);
 
 impl From<RangeFull> for Dims {
     fn from(_: RangeFull) -> Self {
@@ -90,7 +90,7 @@ impl From<RangeFull> for Dims {
 
 impl From<isize> for Dims {
     fn from(dim: isize) -> Self {
-        Self(Some(smallvec![dim]))
+        Self(Some(SmallVec::inline([dim])))
     }
 }
 
@@ -156,7 +156,7 @@ impl Tensor {
     }
 
     /// For each dimension, whether it is among `dims`.
-    pub(crate) fn mark_dims(&self, op: &'static str, dims: &Dims) -> Result<SmallVec<[bool; 8]>> {
+    pub(crate) fn mark_dims(&self, op: &'static str, dims: &Dims) -> Result<SmallVec<bool, 8>> {
         let chosen = dims.0.as_ref().map(|dims| self.distinct_dims(op, dims)).transpose()?;
         Ok((0..self.ndim()).map(|dim| chosen.as_ref().is_none_or(|chosen| chosen.contains(&dim))).collect())
     }

@@ -60,7 +60,7 @@ impl Tensor {
         let (which, last) = (which.into(), self.real_dim(OP, -1)?);
         let dims = which.dims(OP, [-2, -1], self.ndim() + 1)?;
         let (mut shape, side) = (
-            Shape::from_slice(&self.shape()[..last]),
+            Shape::from(&self.shape()[..last]),
             self.shape()[last].saturating_add(which.offset.unsigned_abs()),
         );
         shape.insert(dims[0].min(dims[1]), side);

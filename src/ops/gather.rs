@@ -106,7 +106,7 @@ impl Tensor {
         let own = indices
             .iter()
             .flatten()
-            .try_fold(Shape::from_slice(least), |all, index| broadcast_shapes(op, &all, index.shape()))?;
+            .try_fold(Shape::from(least), |all, index| broadcast_shapes(op, &all, index.shape()))?;
         let picks = indices.iter().zip(shape).enumerate().map(|(dim, (index, &size))| {
             let Some(index) = index else {
                 let fits = own.get(dim).is_some_and(|&own| own <= size);

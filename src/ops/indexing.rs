@@ -1,6 +1,6 @@
 //! Reading and writing with a subscript.
 
-use smallvec::{SmallVec, smallvec};
+use smallvec::SmallVec;
 
 use super::args::wrap_index;
 use super::compaction::{Compaction, with_sizes};
@@ -96,11 +96,11 @@ impl Subscript {
                 Index::Ellipsis | Index::Text(_) => {}
             }
             let kept = kept.unwrap_or(taken);
-            shape.extend_from_slice(&layouts[0].shape[dim..dim + kept]);
+            shape.extend_from_slice_copy(&layouts[0].shape[dim..dim + kept]);
             (own, dim) = (own + taken, dim + kept);
         }
         let [layout, part] = layouts;
-        shape.extend_from_slice(&layout.shape[dim..]);
+        shape.extend_from_slice_copy(&layout.shape[dim..]);
         let view = match part == Layout::contiguous(x.shape()) {
             true => x.clone(),
             false => x.with_layout(layout).record("slice").part_of(x, || part).finish()?,
@@ -139,9 +139,9 @@ impl Subscript {
             .iter()
             .try_fold(Shape::new(), |all, (_, index)| broadcast_shapes(self.op, &all, index.shape()))?;
         let mut shape: Shape = free.iter().map(|&dim| self.shape[dim]).collect();
-        shape.insert_from_slice(before, &common);
+        shape.insert_from_slice_copy(before, &common);
         check_shape(self.op, &shape)?;
-        let mut picks: SmallVec<_> = smallvec![Pick::Along(0); self.shape.len()];
+        let mut picks: SmallVec<_, _> = std::iter::repeat_n(Pick::Along(0), self.shape.len()).collect();
         for (place, &dim) in free.iter().enumerate() {
             picks[dim] = Pick::Along(if place < before { place } else { place + common.len() });
         }

@@ -22,7 +22,7 @@ impl Tensor {
         let model = tensors.iter().find(counts);
         let (dim, model) =
             (model.map_or(Ok(0), |model| model.real_dim(OP, dim))?, model.unwrap_or(&tensors[0]));
-        let mut shape = Shape::from_slice(model.shape());
+        let mut shape = Shape::from(model.shape());
         shape[dim] = 0;
         for (index, tensor) in tensors.iter().enumerate() {
             model.check_same_device(OP, tensor)?;

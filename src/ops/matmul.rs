@@ -153,7 +153,7 @@ impl Tensor {
 /// The product of matrices with the same batch dimensions.
 fn product(a: &Tensor, b: &Tensor) -> Result<Tensor> {
     let last = a.ndim() - 1;
-    let mut shape = Shape::from_slice(a.shape());
+    let mut shape = Shape::from(a.shape());
     let k = std::mem::replace(&mut shape[last], b.shape()[last]);
     let y = if a.numel() == 0 || b.numel() == 0 {
         View::constant(a.device(), a.dtype(), &shape, 0.into())

@@ -150,7 +150,7 @@ impl Tensor {
         if operands.iter().all(|operand| operand.ndim() == 0 || operand.shape().iter().eq(first)) {
             return Self::apply(op, operands, first, dtype);
         }
-        let shape = operands[1..].iter().try_fold(Shape::from_slice(first), |all, operand| {
+        let shape = operands[1..].iter().try_fold(Shape::from(first), |all, operand| {
             broadcast_shapes("broadcast", &all, operand.shape())
         })?;
         Self::apply(op, operands, &shape, dtype)

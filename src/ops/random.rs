@@ -152,7 +152,7 @@ impl Generator {
     ) -> Result<Tensor> {
         const OP: &str = "normal";
         let (mean, std) = (mean.into(), std.into());
-        let (mut shape, mut options) = (Shape::from_slice(size.unwrap_or_default()), options.into());
+        let (mut shape, mut options) = (Shape::from(size.unwrap_or_default()), options.into());
         for tensor in [&mean, &std].into_iter().filter_map(Operand::tensor) {
             (shape, options) = (broadcast_shapes(OP, &shape, tensor.shape())?, options.like(tensor));
         }

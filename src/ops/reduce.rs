@@ -43,7 +43,7 @@ reduce_from!([] RangeFull, [] isize, [] &[isize], [const N: usize] [isize; N]);
 #[derive(Clone)]
 pub(super) struct Reduction {
     op: &'static str,
-    marked: SmallVec<[bool; 8]>,
+    marked: SmallVec<bool, 8>,
     input: Shape,
     pub output: Shape,
 }

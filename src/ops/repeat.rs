@@ -61,7 +61,7 @@ impl Tensor {
     pub fn repeat_interleave(&self, repeats: usize, dim: Option<isize>) -> Result<Self> {
         named("repeat_interleave", || {
             let (input, dim) = self.along("repeat_interleave", dim)?;
-            let mut shape = Shape::from_slice(input.shape());
+            let mut shape = Shape::from(input.shape());
             shape.insert(dim + 1, repeats);
             input
                 .unsqueeze(dim as isize + 1)?

@@ -20,7 +20,7 @@ pub(super) enum Pick {
 #[derive(Clone)]
 pub(super) struct Selection {
     pub shape: Shape,
-    pub picks: SmallVec<[Pick; 2]>,
+    pub picks: SmallVec<Pick, 2>,
     /// Whether it is known that no element is chosen twice, which spares the GPU a sort.
     pub distinct: bool,
 }
@@ -46,7 +46,7 @@ impl Selection {
             strides: self.shape.iter().map(|_| 0).collect(),
             offset: layout.offset,
         };
-        let mut terms = SmallVec::<[View; 2]>::new();
+        let mut terms = SmallVec::<View, 2>::new();
         for (pick, (size, stride)) in self.picks.iter().zip(layout.dims()) {
             match pick {
                 Pick::Along(dim) => walk.strides[*dim] += stride,
@@ -97,7 +97,7 @@ impl Tensor {
         let (addresses, run) = selection.addresses(self.device(), &source.layout, source.value.len)?;
         let picked =
             Self::new(addresses.take(&source.value, run)?.with_layout(Layout::contiguous(&selection.shape)));
-        let shape = Shape::from_slice(self.shape());
+        let shape = Shape::from(self.shape());
         let formula = move |g: &Self, []: [&Self; 0]| {
             g.constant(0).broadcast_to(&shape)?.place(op, &selection, g, Some(Fold::Sum))
         };
@@ -169,7 +169,7 @@ impl Tensor {
 
     /// The selection of whole slices along `dim`, at a vector of int32 `indices` that are in range.
     pub(super) fn slices_at(&self, dim: usize, indices: &Self) -> Result<Selection> {
-        let mut shape = Shape::from_slice(self.shape());
+        let mut shape = Shape::from(self.shape());
         shape[dim] = indices.numel();
         Ok(Selection::along(&shape, dim, &indices.lying_along(dim, self.ndim())?))
     }

@@ -42,7 +42,7 @@ impl Tensor {
             Some(layout) => self.with_layout(layout),
             None => Self::new(self.snapshot().reshaped(shape)?),
         };
-        let own = Shape::from_slice(self.shape());
+        let own = Shape::from(self.shape());
         reshaped.record("reshape").wrt(self, [], move |g, []| g.reshaped(&own)).finish()
     }
 
@@ -122,7 +122,7 @@ impl Tensor {
 
     /// Inserts a dimension of size one.
     pub fn unsqueeze(&self, dim: isize) -> Result<Self> {
-        let mut shape = Shape::from_slice(self.shape());
+        let mut shape = Shape::from(self.shape());
         shape.insert(wrap_dim("unsqueeze", dim, self.ndim() + 1)?, 1);
         check_shape("unsqueeze", &shape)?;
         self.reshaped(&shape)

@@ -8,7 +8,7 @@ use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 use std::sync::{Arc, Weak};
 
 use parking_lot::{Mutex, MutexGuard};
-use smallvec::{SmallVec, smallvec};
+use smallvec::SmallVec;
 
 use super::Tensor;
 use crate::engine::View;
@@ -87,7 +87,7 @@ pub(crate) struct Node {
     pub rules: Mutex<Vec<Rule>>,
 }
 
-pub(crate) type Gradients = SmallVec<[Option<Tensor>; 1]>;
+pub(crate) type Gradients = SmallVec<Option<Tensor>, 1>;
 /// From the output's gradient and the saved tensors. Broadcasting and casts are undone by the walk. For
 /// a complex output the saved tensors come conjugated, so a holomorphic function's real formula serves.
 type Formula<T = Gradients> = dyn Fn(&Tensor, &[Tensor]) -> Result<T> + Send + Sync;
@@ -95,9 +95,9 @@ type Formula<T = Gradients> = dyn Fn(&Tensor, &[Tensor]) -> Result<T> + Send + S
 /// How a node passes its gradient on to some of its inputs.
 #[derive(Clone)]
 pub(crate) struct Rule {
-    pub inputs: SmallVec<[Option<Arc<Node>>; 1]>,
+    pub inputs: SmallVec<Option<Arc<Node>>, 1>,
     /// Gone once a backward pass has freed them.
-    pub saved: Option<SmallVec<[Saved; 2]>>,
+    pub saved: Option<SmallVec<Saved, 2>>,
     pub action: Action,
 }
 
@@ -131,7 +131,7 @@ impl Saved {
 impl Node {
     pub(super) fn new(op: &'static str, output: &Tensor, rules: Vec<Rule>) -> Self {
         static SEQUENCE: AtomicU64 = AtomicU64::new(0);
-        let (sequence, shape) = (SEQUENCE.fetch_add(1, Relaxed), Shape::from_slice(output.shape()));
+        let (sequence, shape) = (SEQUENCE.fetch_add(1, Relaxed), Shape::from(output.shape()));
         Self { sequence, op, shape, dtype: output.dtype(), leaf: None, rules: rules.into() }
     }
 }
@@ -156,11 +156,12 @@ impl Rule {
         input: Arc<Node>,
         formula: impl Fn(&Tensor) -> Result<Tensor> + Send + Sync + 'static,
     ) -> Self {
-        let action = Action::Formula(Arc::new(move |gradient, _| Ok(smallvec![Some(formula(gradient)?)])));
-        Self::saving_nothing(smallvec![Some(input)], action)
+        let action =
+            Action::Formula(Arc::new(move |gradient, _| Ok(SmallVec::inline([Some(formula(gradient)?)]))));
+        Self::saving_nothing(SmallVec::inline([Some(input)]), action)
     }
 
-    pub(super) fn saving_nothing(inputs: SmallVec<[Option<Arc<Node>>; 1]>, action: Action) -> Self {
+    pub(super) fn saving_nothing(inputs: SmallVec<Option<Arc<Node>>, 1>, action: Action) -> Self {
         Self { inputs, saved: Some(SmallVec::new()), action }
     }
 }
@@ -215,9 +216,10 @@ impl Record<'_> {
     /// The part of `wrt` that is not compiled again for each formula.
     #[inline(never)]
     fn push_one(&mut self, input: Arc<Node>, saved: &[&Tensor], formula: Box<Formula<Tensor>>) {
-        let formula =
-            move |gradient: &Tensor, saved: &[Tensor]| Ok(smallvec![Some(formula(gradient, saved)?)]);
-        self.push(smallvec![Some(input)], saved, Action::Formula(Arc::new(formula)));
+        let formula = move |gradient: &Tensor, saved: &[Tensor]| {
+            Ok(SmallVec::inline([Some(formula(gradient, saved)?)]))
+        };
+        self.push(SmallVec::inline([Some(input)]), saved, Action::Formula(Arc::new(formula)));
     }
 
     /// The output's gradient passes to `input` as it is.
@@ -229,14 +231,14 @@ impl Record<'_> {
     /// The output is the part of `input`, taken as row-major, that `part` gives.
     pub fn part_of(mut self, input: &Tensor, part: impl FnOnce() -> Layout) -> Self {
         if let Some(node) = self.node_of(input) {
-            self.push(smallvec![Some(node)], &[], Action::Part(part()));
+            self.push(SmallVec::inline([Some(node)]), &[], Action::Part(part()));
         }
         self
     }
 
     /// One formula for the gradients of all `inputs`.
     pub fn jointly(mut self, inputs: &[Tensor], formula: Arc<Formula>) -> Self {
-        let nodes: SmallVec<_> = inputs.iter().map(|input| self.node_of(input)).collect();
+        let nodes: SmallVec<_, _> = inputs.iter().map(|input| self.node_of(input)).collect();
         if nodes.iter().any(Option::is_some) {
             self.push(nodes, &[], Action::Formula(formula));
         }
@@ -250,14 +252,14 @@ impl Record<'_> {
         saved: &[&Tensor],
         formula: impl Fn(&Tensor, &[Tensor]) -> Result<Gradients> + Send + Sync + 'static,
     ) -> Self {
-        let nodes: SmallVec<_> = inputs.iter().map(|input| self.node_of(input)).collect();
+        let nodes: SmallVec<_, _> = inputs.iter().map(|input| self.node_of(input)).collect();
         if nodes.iter().any(Option::is_some) {
             self.push(nodes, saved, Action::Formula(Arc::new(formula)));
         }
         self
     }
 
-    fn push(&mut self, inputs: SmallVec<[Option<Arc<Node>>; 1]>, saved: &[&Tensor], action: Action) {
+    fn push(&mut self, inputs: SmallVec<Option<Arc<Node>>, 1>, saved: &[&Tensor], action: Action) {
         let save = |tensor: &&Tensor| Saved {
             view: tensor.snapshot().kept(),
             node: tensor.node(),

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use smallvec::smallvec;
+use smallvec::SmallVec;
 
 use super::tape::{Action, Node, Rule, Tape, TapeCell, is_grad_enabled};
 use super::{Inner, Tensor};
@@ -117,7 +117,7 @@ impl Tensor {
             tape.version = version;
             tape.node = node.map(|node| {
                 let rule = match self.place_in(base) {
-                    Some(part) => Rule::saving_nothing(smallvec![Some(node)], Action::Part(part)),
+                    Some(part) => Rule::saving_nothing(SmallVec::inline([Some(node)]), Action::Part(part)),
                     None => Rule::new(node, self.across_storage(base)),
                 };
                 Arc::new(Node::new("view", self, vec![rule]))

@@ -11,7 +11,7 @@ mod sweeps;
 #[cfg(not(target_family = "wasm"))]
 mod tridiagonal;
 
-use smallvec::smallvec;
+use smallvec::SmallVec;
 
 use super::evaluator::Job;
 use super::vector::Float;
@@ -71,7 +71,7 @@ pub(super) fn run(
     operands: &[&Buffer],
     outputs: &mut [&mut Buffer],
 ) -> Result<()> {
-    map::fill(job, smallvec![outputs[0].elements_mut()])?;
+    map::fill(job, SmallVec::inline([outputs[0].elements_mut()]))?;
     match job.expression.dtype() {
         DType::Float64 => batch::<f64>(linalg, operands, outputs, single::run::<f64, f64>),
         _ => batch::<f32>(linalg, operands, outputs, single::run::<f32, methods::Single>),

@@ -44,7 +44,7 @@ impl Gpu {
         outputs: &[&mut Buffer],
     ) -> Result<()> {
         let job = Job { expression: &kernel.expression, inputs };
-        let outputs: SmallVec<[&Buffer; 4]> = outputs.iter().map(|output| &**output).collect();
+        let outputs: SmallVec<&Buffer, 4> = outputs.iter().map(|output| &**output).collect();
         let plan =
             if split::is_needed(self, job, &kernel.routine, operands, &outputs) { split::run } else { run };
         plan(self, job, &kernel.routine, operands, &outputs)

@@ -19,7 +19,7 @@ enum Walk {
 pub(super) struct Outline<'a> {
     pub program: &'a Program,
     rank: usize,
-    walks: SmallVec<[Walk; 16]>,
+    walks: SmallVec<Walk, 16>,
     constants: usize,
 }
 

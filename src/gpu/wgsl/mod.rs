@@ -105,12 +105,12 @@ impl Hash for Name {
 #[derive(Hash)]
 pub(super) struct Shader<'a> {
     pub template: &'static Template,
-    pub constants: SmallVec<[(&'static str, Constant); 4]>,
-    pub params: SmallVec<[Name; 24]>,
+    pub constants: SmallVec<(&'static str, Constant), 4>,
+    pub params: SmallVec<Name, 24>,
     /// The dtype of `Real`.
     pub real: Option<DType>,
-    pub real_params: SmallVec<[&'static str; 4]>,
-    pub arrays: SmallVec<[Array; 8]>,
+    pub real_params: SmallVec<&'static str, 4>,
+    pub arrays: SmallVec<Array, 8>,
     pub fold: Option<Option<Fold>>,
     pub target: Option<u16>,
     outline: Option<expression::Outline<'a>>,

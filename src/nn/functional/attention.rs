@@ -96,9 +96,9 @@ fn result_shape(shapes: [&[usize]; 3], grouped: bool) -> Result<(Shape, usize)> 
     if depth != key_depth || keys != values {
         return Err(fail("queries must be as long as keys, and there must be a value for each key"));
     }
-    let mut shape = Shape::from_slice(batch);
+    let mut shape = Shape::from(batch);
     for other in [key, value] {
-        let mut own = Shape::from_slice(&other[..other.len() - 2]);
+        let mut own = Shape::from(&other[..other.len() - 2]);
         if let (true, Some(heads), Some(shared)) = (grouped, batch.last(), own.last_mut()) {
             if !heads.is_multiple_of(*shared) {
                 return Err(fail("the heads of the key and the value must divide those of the query"));

@@ -1,6 +1,6 @@
 //! The sizes that describe a sliding window, and their checks.
 
-use smallvec::{SmallVec, smallvec};
+use smallvec::SmallVec;
 
 use crate::Tensor;
 use crate::error::{Result, ensure};
@@ -9,11 +9,11 @@ use crate::layout::{MAX_ELEMENTS, Shape, check_shape};
 
 /// A size for each spatial dimension, or one for them all: `3` and `[3, 5]` both convert to it.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Extent(pub(crate) SmallVec<[usize; 3]>);
+pub struct Extent(pub(crate) SmallVec<usize, 3>);
 
 impl From<usize> for Extent {
     fn from(size: usize) -> Self {
-        Self(smallvec![size])
+        Self(SmallVec::inline([size]))
     }
 }
 
@@ -45,7 +45,7 @@ impl Extent {
     }
 }
 
-pub(super) type Slides = SmallVec<[Slide; 3]>;
+pub(super) type Slides = SmallVec<Slide, 3>;
 
 /// A window along one dimension, in numbers wide enough that a user's cannot overflow them.
 #[derive(Clone, Copy)]

@@ -48,7 +48,7 @@ pub fn pad(input: &Tensor, pad: impl AsRef<[isize]>, Pad { mode, value }: Pad) -
         OP,
         "only the constant mode takes a value"
     );
-    let (amounts, mut shape) = ((0..own.len()).rev().zip(pairs), Shape::from_slice(own));
+    let (amounts, mut shape) = ((0..own.len()).rev().zip(pairs), Shape::from(own));
     for (dim, &[before, after]) in amounts.clone() {
         let size = (own[dim] as isize).saturating_add(before).saturating_add(after);
         ensure!(

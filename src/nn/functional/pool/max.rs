@@ -63,7 +63,7 @@ fn picked(x: &Tensor, indices: &Tensor, window: Window) -> Result<Tensor> {
 }
 
 fn with_gradient(values: &Tensor, x: &Tensor, indices: &Tensor, window: Window) -> Result<Tensor> {
-    let shape = Shape::from_slice(x.shape());
+    let shape = Shape::from(x.shape());
     let gradient = move |g: &Tensor, [indices]: [&Tensor; 1]| {
         let spread = g.snapshot().produce_all(
             Routine::Unpool(window.into()),
