@@ -9,7 +9,7 @@ use smallvec::SmallVec;
 use super::fault::Faults;
 use super::value::{Known, Value, View};
 use crate::kernel::{Matmul, Op, Product};
-use crate::layout::{Layout, Order, Shape};
+use crate::layout::{Layout, Order};
 use crate::{DType, Result};
 
 /// The most steps in a pending expression. It also bounds the recursion that walks and drops one.
