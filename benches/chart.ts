@@ -1,8 +1,8 @@
 // The chart of docs/performance.md: a line for each row, on a logarithmic axis of speed over the best peer's.
 
-import { isPeer } from './host.js';
-import type { Run } from './overview.js';
-import { speedUp } from './report.js';
+import { isPeer } from './host.ts';
+import type { Run } from './overview.ts';
+import { speedUp } from './report.ts';
 
 const [WIDTH, LINE, TOP, LEFT] = [760, 17, 58, 310];
 const TICKS = [0.5, 1, 2, 4, 8, 16, 32];

@@ -1,4 +1,4 @@
-import type { Row } from './rows.js';
+import type { Row } from './rows.ts';
 
 /** The library that the others are compared with. */
 export const SUBJECT = 'tenrec';

@@ -1,4 +1,4 @@
-import type { InputSpec, Row } from './rows.js';
+import type { InputSpec, Row } from './rows.ts';
 
 export interface Input extends Pick<InputSpec, 'shape' | 'dtype'> {
   values: Float32Array<ArrayBuffer>;

@@ -1,7 +1,7 @@
-import { checkAgreement } from './check.js';
-import { isPeer, LIMIT, type Runner, SUBJECT } from './host.js';
-import type { Row } from './rows.js';
-import { alternate, calibrate, REST_MS } from './sample.js';
+import { checkAgreement } from './check.ts';
+import { isPeer, LIMIT, type Runner, SUBJECT } from './host.ts';
+import type { Row } from './rows.ts';
+import { alternate, calibrate, REST_MS } from './sample.ts';
 
 const ROUNDS = 11;
 /** Where tenrec and the best peer are within this factor, noise could decide the row, so it gets more rounds. */

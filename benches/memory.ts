@@ -2,9 +2,9 @@
 
 import { execFileSync } from 'node:child_process';
 import { parseArgs } from 'node:util';
-import { launchChromium } from '../scripts/browser.js';
-import { root } from '../scripts/tools.js';
-import { serve } from '../tests/package/serve.js';
+import { launchChromium } from '../scripts/browser.ts';
+import { root } from '../scripts/tools.ts';
+import { serve } from '../tests/package/serve.ts';
 import { WORK } from './memory/loop.js';
 
 const { values } = parseArgs({

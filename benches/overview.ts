@@ -1,8 +1,8 @@
 // The tables of docs/performance.md: every row, at every size and thread count.
 
-import { isPeer, LIMIT, ONEDNN, SUBJECT } from './host.js';
-import { duration, geometricMean, type Results, speedUp, table } from './report.js';
-import type { Size } from './sizes.js';
+import { isPeer, LIMIT, ONEDNN, SUBJECT } from './host.ts';
+import { duration, geometricMean, type Results, speedUp, table } from './report.ts';
+import type { Size } from './sizes.ts';
 
 export interface Run {
   size: Size;

@@ -1,5 +1,5 @@
-import { isPeer, SUBJECT } from './host.js';
-import type { Timing } from './measure.js';
+import { isPeer, SUBJECT } from './host.ts';
+import type { Timing } from './measure.ts';
 
 /** Timings by row name, then by library. */
 export type Results = Map<string, Map<string, Timing>>;

@@ -3,18 +3,18 @@ import { writeFileSync } from 'node:fs';
 import { availableParallelism, cpus } from 'node:os';
 import { join } from 'node:path';
 import { parseArgs } from 'node:util';
-import { root } from '../scripts/tools.js';
-import { browser } from './browser/host.js';
-import { chart } from './chart.js';
-import { type Host, withCleanUp } from './host.js';
-import { measure } from './measure.js';
-import { native } from './native/host.js';
-import { overview, type Run } from './overview.js';
-import { duration, type Results, report } from './report.js';
-import { makeRows } from './rows.js';
-import { rowsAt, SIZES, type Size } from './sizes.js';
-import { ranking } from './sweep/ranking.js';
-import { sweep } from './sweep/sweep.js';
+import { root } from '../scripts/tools.ts';
+import { browser } from './browser/host.ts';
+import { chart } from './chart.ts';
+import { type Host, withCleanUp } from './host.ts';
+import { measure } from './measure.ts';
+import { native } from './native/host.ts';
+import { overview, type Run } from './overview.ts';
+import { duration, type Results, report } from './report.ts';
+import { makeRows } from './rows.ts';
+import { rowsAt, SIZES, type Size } from './sizes.ts';
+import { ranking } from './sweep/ranking.ts';
+import { sweep } from './sweep/sweep.ts';
 
 const USAGE = `usage: npm run bench -- [browser|native] [--only regex] [--libs a,b] [--threads n] [--size ${SIZES.join('|')}] [--seed n]
        npm run bench -- [browser|native] --all [--seed n]

@@ -1,4 +1,4 @@
-import type { Runner } from './host.js';
+import type { Runner } from './host.ts';
 
 /** Lets the last library's threads stop spinning before the next one starts. */
 export const REST_MS = 10;
@@ -20,7 +20,7 @@ export async function calibrate(
 ): Promise<Entrant> {
   let calls = 1;
   let estimate = 0;
-  for (let spent = 0; spent < warmUpMs; ) {
+  for (let spent = 0; spent < warmUpMs;) {
     const elapsed = await runner.time(calls);
     spent += elapsed;
     estimate = elapsed / calls;

@@ -1,5 +1,5 @@
-import { randomStream } from './inputs.js';
-import { makeRows, type Row } from './rows.js';
+import { randomStream } from './inputs.ts';
+import { makeRows, type Row } from './rows.ts';
 
 /** The range of the factor by which each listed size is multiplied. */
 const FACTORS = { listed: [1, 1], smaller: [0.4, 0.9], larger: [1.1, 1.4] } as const;

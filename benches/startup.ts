@@ -6,10 +6,10 @@ import { join } from 'node:path';
 import { parseArgs } from 'node:util';
 import { brotliCompressSync } from 'node:zlib';
 import { build } from 'vite';
-import { launchChromium } from '../scripts/browser.js';
-import { root, run } from '../scripts/tools.js';
-import { serve } from '../tests/package/serve.js';
-import { withCleanUp } from './host.js';
+import { launchChromium } from '../scripts/browser.ts';
+import { root, run } from '../scripts/tools.ts';
+import { serve } from '../tests/package/serve.ts';
+import { withCleanUp } from './host.ts';
 
 /** `tfjs` is the package that its guide installs, and `tfjs-core` is the least of it that can multiply. */
 const LIBRARIES = ['tenrec', 'jax-js', 'tfjs', 'tfjs-core', 'onnxruntime-web'];

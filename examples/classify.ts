@@ -1,14 +1,14 @@
 // Names what is in a picture, with ResNet-18.
 //
-// npx tsx examples/classify.ts [--folder model] photo.jpg
+// node examples/classify.ts [--folder model] photo.jpg
 //
 // The folder holds model.safetensors, and a config.json whose `id2label`, if it has one, names the classes.
 
 import { parseArgs } from 'node:util';
 import sharp from 'sharp';
 import { init, tensor } from 'tenrec';
-import { modelFile, modelJson } from './models/hub.js';
-import { preprocess, RESNET, ResNet18, SIDE } from './models/resnet.js';
+import { modelFile, modelJson } from './models/hub.ts';
+import { preprocess, RESNET, ResNet18, SIDE } from './models/resnet.ts';
 
 /** ResNet-18's own repository does not name ImageNet's classes, and this one does. */
 const LABELS = 'microsoft/resnet-50';

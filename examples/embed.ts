@@ -1,11 +1,11 @@
 // Ranks sentences by how near their meaning is to the first one's, with all-MiniLM-L6-v2.
 //
-// npx tsx examples/embed.ts [--folder model] [--bits 8] "a query" "a sentence" "another"
+// node examples/embed.ts [--folder model] [--bits 8] "a query" "a sentence" "another"
 
 import { parseArgs } from 'node:util';
 import { init, nn } from 'tenrec';
-import { loadTokenizer, modelFile } from './models/hub.js';
-import { MINILM, MiniLM, shortened } from './models/minilm.js';
+import { loadTokenizer, modelFile } from './models/hub.ts';
+import { MINILM, MiniLM, shortened } from './models/minilm.ts';
 
 const SAMPLES = [
   'A small mammal hunts at night.',

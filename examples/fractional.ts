@@ -3,7 +3,7 @@
 // In the frequency domain a derivative of order α multiplies by (iω)^α, which is smooth in α. The target is
 // the exact derivative of a sum of sines: that of sin(ωt) is ω^α sin(ωt + απ/2).
 //
-// npx tsx examples/fractional.ts
+// node examples/fractional.ts
 
 import { arange, fft, init, optim, polar, type Tensor, tensor } from 'tenrec';
 

@@ -1,11 +1,11 @@
 // Continues a text with distilgpt2, choosing the likeliest token each time.
 //
-// npx tsx examples/generate.ts [--folder model] [--bits 8] [--tokens 40] "Once upon a time"
+// node examples/generate.ts [--folder model] [--bits 8] [--tokens 40] "Once upon a time"
 
 import { parseArgs } from 'node:util';
 import { init, nn } from 'tenrec';
-import { DISTILGPT2, END_OF_TEXT, Gpt2 } from './models/gpt2.js';
-import { loadTokenizer, modelFile } from './models/hub.js';
+import { DISTILGPT2, END_OF_TEXT, Gpt2 } from './models/gpt2.ts';
+import { loadTokenizer, modelFile } from './models/hub.ts';
 
 const { values, positionals } = parseArgs({
   allowPositionals: true,

@@ -1,7 +1,7 @@
 // Between JavaScript's arrays and rows of elements.
 
-import { TensorError } from './error.js';
-import type { Complex, DTypeName, Nested, Scalar, TypedArray } from './types.js';
+import { TensorError } from './error.ts';
+import type { Complex, DTypeName, Nested, Scalar, TypedArray } from './types.ts';
 
 const MAX_RANK = 64;
 /** As many as fit in wasm's memory twice over, as float64. */

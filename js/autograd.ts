@@ -1,12 +1,12 @@
-import { callback } from './call.js';
-import { TensorError } from './error.js';
-import * as internal from './generated/internal.js';
-import { collecting } from './handles.js';
-import { noGrad } from './lifetime.js';
-import { checkFunction } from './signature.js';
-import { Tensor } from './tensor.js';
+import { callback } from './call.ts';
+import { TensorError } from './error.ts';
+import * as internal from './generated/internal.ts';
+import { collecting } from './handles.ts';
+import { noGrad } from './lifetime.ts';
+import { checkFunction } from './signature.ts';
+import { Tensor } from './tensor.ts';
 
-export * from './generated/autograd.js';
+export * from './generated/autograd.ts';
 
 /** A function's value, with how to turn that value's gradient into one for each input. */
 export interface WithGradient {

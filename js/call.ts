@@ -1,12 +1,12 @@
 // The one way from JavaScript into Rust: push the arguments, and run an entry of the binding table.
 
-import { TensorError, translate } from './error.js';
-import { hurried } from './firefox.js';
+import { TensorError, translate } from './error.ts';
+import { hurried } from './firefox.ts';
 import * as wasm from './generated/wasm.js';
-import { isAlive, track } from './handles.js';
-import { paced } from './pace.js';
-import { arrange, checkLength, isOptions, type Signature, suits } from './signature.js';
-import type { Tensor } from './tensor.js';
+import { isAlive, track } from './handles.ts';
+import { paced } from './pace.ts';
+import { arrange, checkLength, isOptions, type Signature, suits } from './signature.ts';
+import type { Tensor } from './tensor.ts';
 
 export interface Operation extends Signature {
   /** Its place in the table. */

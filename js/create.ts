@@ -1,9 +1,9 @@
-import { bytesOf, dtypeOf, flatten, isTypedArray } from './arrays.js';
-import { named, TensorError } from './error.js';
-import { fromHost } from './generated/internal.js';
-import { checkOptions } from './signature.js';
-import type { Tensor } from './tensor.js';
-import type { CreateOptions, DType, Nested, Scalar, TypedArray } from './types.js';
+import { bytesOf, dtypeOf, flatten, isTypedArray } from './arrays.ts';
+import { named, TensorError } from './error.ts';
+import { fromHost } from './generated/internal.ts';
+import { checkOptions } from './signature.ts';
+import type { Tensor } from './tensor.ts';
+import type { CreateOptions, DType, Nested, Scalar, TypedArray } from './types.ts';
 
 const OPTIONS = ['shape', 'dtype', 'device', 'requiresGrad'] as const;
 

@@ -1,6 +1,6 @@
 // A GPU in Node, from the optional `webgpu` package, which is Chromium's Dawn.
 
-import { TensorError } from './error.js';
+import { TensorError } from './error.ts';
 
 interface Dawn {
   create(flags: string[]): object;
@@ -40,7 +40,6 @@ export function whyNoWebGpu(): string | undefined {
     const { code, message } = error as NodeJS.ErrnoException;
     if (code === 'MODULE_NOT_FOUND' && message.includes("'webgpu'"))
       return 'a GPU in Node needs the webgpu package: npm install webgpu';
-    if (code === 'ERR_REQUIRE_ESM') return 'a GPU in Node needs Node 20.19, 22.12 or later';
     return `the webgpu package, which gives Node a GPU, did not load: ${message}`;
   }
 }

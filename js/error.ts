@@ -18,14 +18,13 @@ export type ErrorCode =
 /** Every failure of tenrec's. Its message is `operation: cause`. */
 export class TensorError extends Error {
   override readonly name = 'TensorError';
+  readonly code: ErrorCode;
+  readonly op: string;
 
-  constructor(
-    readonly code: ErrorCode,
-    readonly op: string,
-    cause: string,
-    options?: ErrorOptions,
-  ) {
+  constructor(code: ErrorCode, op: string, cause: string, options?: ErrorOptions) {
     super(`${op}: ${cause}`, options);
+    this.code = code;
+    this.op = op;
   }
 }
 

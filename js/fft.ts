@@ -1,1 +1,1 @@
-export * from './generated/fft.js';
+export * from './generated/fft.ts';

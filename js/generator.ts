@@ -1,8 +1,8 @@
-import { RESOURCE } from './call.js';
-import { named } from './error.js';
-import { generatorState, newGenerator, seedGenerator, setGeneratorState } from './generated/internal.js';
+import { RESOURCE } from './call.ts';
+import { named } from './error.ts';
+import { generatorState, newGenerator, seedGenerator, setGeneratorState } from './generated/internal.ts';
 import type { Resource } from './generated/wasm.js';
-import type { Tensor } from './tensor.js';
+import type { Tensor } from './tensor.ts';
 
 export function randomSeed(): number {
   return Math.floor(Math.random() * 2 ** 53);

@@ -1,12 +1,12 @@
-import { whyNoWebGpu, withWebGpu } from './dawn.js';
-import { environment } from './deno.js';
-import { promised, TensorError } from './error.js';
-import { deviceInfo as describe } from './generated/functions.js';
-import * as internal from './generated/internal.js';
-import { type Loaded, load } from './load.js';
-import { checkOptions } from './signature.js';
-import { useThreads } from './threads.js';
-import type { Device, DeviceInfo } from './types.js';
+import { whyNoWebGpu, withWebGpu } from './dawn.ts';
+import { environment } from './deno.ts';
+import { promised, TensorError } from './error.ts';
+import { deviceInfo as describe } from './generated/functions.ts';
+import * as internal from './generated/internal.ts';
+import { type Loaded, load } from './load.ts';
+import { checkOptions } from './signature.ts';
+import { useThreads } from './threads.ts';
+import type { Device, DeviceInfo } from './types.ts';
 
 export interface InitOptions {
   /** `auto`, the default, takes a real GPU if there is one. `gpu` also accepts a software one, and rejects if there is none. */

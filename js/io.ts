@@ -1,5 +1,5 @@
-export { loadCheckpoint, type Stateful, saveCheckpoint } from './io/checkpoint.js';
-export type { Source } from './io/feed.js';
+export { loadCheckpoint, type Stateful, saveCheckpoint } from './io/checkpoint.ts';
+export type { Source } from './io/feed.ts';
 export {
   type LoadOptions,
   loadMetadata,
@@ -7,6 +7,6 @@ export {
   loadNpz,
   loadSafetensors,
   type Progress,
-} from './io/load.js';
-export { type SaveOptions, saveNpy, saveNpz, saveSafetensors } from './io/save.js';
-export type { Target } from './io/sink.js';
+} from './io/load.ts';
+export { type SaveOptions, saveNpy, saveNpz, saveSafetensors } from './io/save.ts';
+export type { Target } from './io/sink.ts';

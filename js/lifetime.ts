@@ -1,10 +1,10 @@
 // Freeing tensors at once, and the other stretch of code that has to be synchronous: `noGrad`.
 
-import { TensorError } from './error.js';
-import { setGradEnabled } from './generated/internal.js';
+import { TensorError } from './error.ts';
+import { setGradEnabled } from './generated/internal.ts';
 import { Tensor as Handle } from './generated/wasm.js';
-import { collecting, release, track } from './handles.js';
-import { checkFunction } from './signature.js';
+import { collecting, release, track } from './handles.ts';
+import { checkFunction } from './signature.ts';
 
 const kept = new WeakSet<Handle>();
 

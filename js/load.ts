@@ -1,13 +1,13 @@
 // Finds, compiles and instantiates the wasm.
 
-import { markLoaded } from './call.js';
-import { TensorError } from './error.js';
-import { hurryFirefox } from './firefox.js';
-import { manualSeed } from './generated/functions.js';
-import { browserDevice } from './generated/internal.js';
+import { markLoaded } from './call.ts';
+import { TensorError } from './error.ts';
+import { hurryFirefox } from './firefox.ts';
+import { manualSeed } from './generated/functions.ts';
+import { browserDevice } from './generated/internal.ts';
 import instantiate from './generated/wasm.js';
-import { randomSeed } from './generator.js';
-import { fileSystem, isPath, nodePath } from './io/paths.js';
+import { randomSeed } from './generator.ts';
+import { fileSystem, isPath, nodePath } from './io/paths.ts';
 
 /** What a worker needs to join in. */
 export interface Loaded {

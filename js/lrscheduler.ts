@@ -1,9 +1,9 @@
-import { RESOURCE } from './call.js';
-import { named } from './error.js';
-import * as internal from './generated/internal.js';
+import { RESOURCE } from './call.ts';
+import { named } from './error.ts';
+import * as internal from './generated/internal.ts';
 import type { Resource } from './generated/wasm.js';
-import { type Tensors, tensorColumns } from './io/save.js';
-import type { Tensor } from './tensor.js';
+import { type Tensors, tensorColumns } from './io/save.ts';
+import type { Tensor } from './tensor.ts';
 
 /** Sets an optimiser's learning rates. Making one sets those of epoch 0. */
 export abstract class LRScheduler {

@@ -1,17 +1,17 @@
 // Puts the methods on `Tensor`: the generated ones, and those that need JavaScript's own types.
 
-import { checkNestable, flatten, isTypedArray, nest, TYPED_ARRAYS } from './arrays.js';
-import { tensor } from './create.js';
-import { withWebGpu } from './dawn.js';
-import { TensorError } from './error.js';
-import { text } from './generated/internal.js';
-import { accessors, methods } from './generated/methods.js';
+import { checkNestable, flatten, isTypedArray, nest, TYPED_ARRAYS } from './arrays.ts';
+import { tensor } from './create.ts';
+import { withWebGpu } from './dawn.ts';
+import { TensorError } from './error.ts';
+import { text } from './generated/internal.ts';
+import { accessors, methods } from './generated/methods.ts';
 import { Tensor as Handle } from './generated/wasm.js';
-import { isAlive, release } from './handles.js';
-import { scope } from './lifetime.js';
-import { checkLength } from './signature.js';
-import { Tensor } from './tensor.js';
-import type { Index, Operand, TypedArray } from './types.js';
+import { isAlive, release } from './handles.ts';
+import { scope } from './lifetime.ts';
+import { checkLength } from './signature.ts';
+import { Tensor } from './tensor.ts';
+import type { Index, Operand, TypedArray } from './types.ts';
 
 const isArray = (index: unknown) => Array.isArray(index) || isTypedArray(index);
 

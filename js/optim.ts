@@ -1,8 +1,8 @@
-import * as plain from './generated/optim.js';
-import { withGroups } from './optimizer.js';
+import * as plain from './generated/optim.ts';
+import { withGroups } from './optimizer.ts';
 
-export { type GroupOptions, type NewGroup, Optimizer, type ParamGroup, type Params } from './optimizer.js';
-export * as lrScheduler from './schedulers.js';
+export { type GroupOptions, type NewGroup, Optimizer, type ParamGroup, type Params } from './optimizer.ts';
+export * as lrScheduler from './schedulers.ts';
 
 /** Stochastic gradient descent, with optional momentum. */
 export class SGD extends withGroups(plain.SGD) {}

@@ -1,10 +1,10 @@
-import { RESOURCE } from './call.js';
-import { camelCase, named, TensorError } from './error.js';
-import * as internal from './generated/internal.js';
+import { RESOURCE } from './call.ts';
+import { camelCase, named, TensorError } from './error.ts';
+import * as internal from './generated/internal.ts';
 import type { Resource } from './generated/wasm.js';
-import { type Tensors, tensorColumns } from './io/save.js';
-import { checkFunction, checkOptions, isOptions, itemsOf } from './signature.js';
-import type { Tensor } from './tensor.js';
+import { type Tensors, tensorColumns } from './io/save.ts';
+import { checkFunction, checkOptions, isOptions, itemsOf } from './signature.ts';
+import type { Tensor } from './tensor.ts';
 
 /** The options that a group can have. Each optimiser knows its own among them. */
 export interface GroupOptions {

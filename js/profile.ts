@@ -1,7 +1,7 @@
-import { start, stop } from './generated/profiler.js';
-import { checkFunction } from './signature.js';
-import { Tensor } from './tensor.js';
-import type { KernelProfile } from './types.js';
+import { start, stop } from './generated/profiler.ts';
+import { checkFunction } from './signature.ts';
+import { Tensor } from './tensor.ts';
+import type { KernelProfile } from './types.ts';
 
 /** The kernels that `body` runs on the default device. If it returns tensors, computing them counts too. */
 export async function profile(body: () => unknown): Promise<KernelProfile[]> {

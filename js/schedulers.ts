@@ -1,2 +1,2 @@
-export * from './generated/optim.lrScheduler.js';
-export { LRScheduler } from './lrscheduler.js';
+export * from './generated/optim.lrScheduler.ts';
+export { LRScheduler } from './lrscheduler.ts';

@@ -1,8 +1,8 @@
 // Matches a call's arguments, some of which may be named in a final object, to an operation's parameters.
 
-import { bytesOf, isComplex, isTypedArray } from './arrays.js';
-import { TensorError } from './error.js';
-import { Tensor } from './tensor.js';
+import { bytesOf, isComplex, isTypedArray } from './arrays.ts';
+import { TensorError } from './error.ts';
+import { Tensor } from './tensor.ts';
 
 export interface Signature {
   /** In order, the positional ones first. */

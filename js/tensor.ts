@@ -1,6 +1,6 @@
-import type { Methods } from './generated/methods.js';
+import type { Methods } from './generated/methods.ts';
 import { Tensor as Handle } from './generated/wasm.js';
-import type { Nested, Scalar, TypedArray } from './types.js';
+import type { Nested, Scalar, TypedArray } from './types.ts';
 
 /** An n-dimensional array on a device. Make one with `tensor`, `zeros`, `randn` and their kin. */
 export interface Tensor extends Methods, Disposable {

@@ -1,7 +1,7 @@
 // Starts the workers that share the CPU lane's work. Where there can be none, the lane has one thread.
 
 import { setThreads } from './generated/wasm.js';
-import { type Loaded, ownFile } from './load.js';
+import { type Loaded, ownFile } from './load.ts';
 
 /** More seldom help, and each takes time to start. */
 const DEFAULT_MOST = 8;

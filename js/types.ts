@@ -1,4 +1,4 @@
-import type { Tensor } from './tensor.js';
+import type { Tensor } from './tensor.ts';
 
 /** The type of a tensor's elements. */
 export type DTypeName =

@@ -1,7 +1,7 @@
 // A thread of the CPU lane. It only runs parts of kernels, which call no JavaScript, so it needs no bindings.
 
 import type { InitOutput } from './generated/wasm.js';
-import type { Loaded } from './load.js';
+import type { Loaded } from './load.ts';
 
 const STACK_BYTES = 1 << 20;
 

@@ -1,5 +1,5 @@
 import { type Browser, chromium as playwright } from 'playwright-core';
-import { chromium } from './tools.js';
+import { chromium } from './tools.ts';
 
 /** Headless Chromium with WebGPU, which runs on SwiftShader where there is no GPU. */
 export function launchChromium(flags: readonly string[] = []): Promise<Browser> {

@@ -4,13 +4,13 @@ import { copyFileSync, mkdirSync, readFileSync, rmSync, writeFileSync } from 'no
 import { join } from 'node:path';
 import { parseArgs } from 'node:util';
 import { build } from 'rolldown';
-import { modules } from './bindings/modules.js';
-import { reference } from './bindings/reference.js';
-import { readTable } from './bindings/table.js';
-import { typescript } from './bindings/typescript.js';
-import { root, run } from './tools.js';
-import { compile, compileTable, type Tuning } from './wasm/compile.js';
-import { mended } from './wasm/glue.js';
+import { modules } from './bindings/modules.ts';
+import { reference } from './bindings/reference.ts';
+import { readTable } from './bindings/table.ts';
+import { typescript } from './bindings/typescript.ts';
+import { root, run } from './tools.ts';
+import { compile, compileTable, type Tuning } from './wasm/compile.ts';
+import { mended } from './wasm/glue.ts';
 
 interface Variant {
   file: string;

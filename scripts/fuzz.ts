@@ -2,7 +2,7 @@
 
 import { mkdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { cargoFuzz, root, run } from './tools.js';
+import { cargoFuzz, root, run } from './tools.ts';
 
 /** What each target starts from: texts, which it takes after one byte of sizes, or folders of files. */
 const SEEDS: Record<string, { texts?: string[]; folders?: string[]; longest: number }> = {

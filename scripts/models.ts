@@ -1,6 +1,6 @@
 import { createReadStream } from 'node:fs';
 import type { Connect, Plugin } from 'vite';
-import { modelFile } from '../examples/models/hub.js';
+import { modelFile } from '../examples/models/hub.ts';
 
 function serve({ middlewares }: { middlewares: Connect.Server }): void {
   middlewares.use('/models', (request, response, next) => {

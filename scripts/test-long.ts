@@ -1,6 +1,6 @@
 // The long forms of the tests, on the package that `npm run build` has just made.
 
-import { chromium, run, vulkanEnv } from './tools.js';
+import { chromium, run, vulkanEnv } from './tools.ts';
 
 // Several of them measure the memory of the whole process, or fill it.
 run('cargo', ['test', '--locked', '--test=rust', '--', '--ignored', '--test-threads=1', 'long'], {
@@ -9,6 +9,6 @@ run('cargo', ['test', '--locked', '--test=rust', '--', '--ignored', '--test-thre
 
 // This setting chooses the suite's long groups.
 const files = ['tests/js/node.test.ts', 'tests/js/chromium.test.ts'];
-run('npx', ['tsx', '--test', '--test-concurrency=1', '--test-reporter=spec', ...files], {
+run('node', ['--test', '--test-concurrency=1', '--test-reporter=spec', ...files], {
   env: { CHROMIUM: chromium(), TENREC_TESTS: 'long' },
 });

@@ -2,7 +2,7 @@
 
 import { readdirSync } from 'node:fs';
 import { join } from 'node:path';
-import { chromium, root, run, start, vulkanEnv } from './tools.js';
+import { chromium, root, run, start, vulkanEnv } from './tools.ts';
 
 const DENY = ['--', '--deny', 'warnings'];
 
@@ -53,14 +53,14 @@ async function inWasm(): Promise<void> {
   );
 
   for (const example of ['cnn', 'pca', 'fractional', 'embed'])
-    await start('npx', ['tsx', `examples/${example}.ts`]);
+    await start('node', [`examples/${example}.ts`]);
 
   const files = ['tests/js', 'tests/package', 'tests/site', 'tests/docs'].flatMap((folder) =>
     readdirSync(join(root, folder)).flatMap((file) =>
       file.endsWith('.test.ts') ? [`${folder}/${file}`] : [],
     ),
   );
-  await start('npx', ['tsx', '--test', '--test-concurrency=1', '--test-reporter=spec', ...files], {
+  await start('node', ['--test', '--test-concurrency=1', '--test-reporter=spec', ...files], {
     env: { CHROMIUM: chromium() },
   });
 }

@@ -1,8 +1,8 @@
 import { fileURLToPath } from 'node:url';
 import { defineConfig } from 'vite';
-import { ISOLATED } from '../scripts/isolation.js';
-import { digitsPlugin } from './plugins/digits.js';
-import { layoutPlugin, PAGES } from './plugins/layout.js';
+import { ISOLATED } from '../scripts/isolation.ts';
+import { digitsPlugin } from './plugins/digits.ts';
+import { layoutPlugin, PAGES } from './plugins/layout.ts';
 
 export default defineConfig({
   base: './',

@@ -2,15 +2,15 @@ import { existsSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import type { Browser } from 'playwright-core';
 import { createServer } from 'vite';
-import { modelFile } from '../../examples/models/hub.js';
-import { launchChromium } from '../../scripts/browser.js';
-import { ISOLATED } from '../../scripts/isolation.js';
-import { modelsPlugin } from '../../scripts/models.js';
-import { root, run } from '../../scripts/tools.js';
-import { type Defer, type Host, isPeer, LIMIT, type Runner, SUBJECT } from '../host.js';
-import { pythonProgram } from '../native/child.js';
-import { startLimit } from '../native/host.js';
-import type { Row } from '../rows.js';
+import { modelFile } from '../../examples/models/hub.ts';
+import { launchChromium } from '../../scripts/browser.ts';
+import { ISOLATED } from '../../scripts/isolation.ts';
+import { modelsPlugin } from '../../scripts/models.ts';
+import { root, run } from '../../scripts/tools.ts';
+import { type Defer, type Host, isPeer, LIMIT, type Runner, SUBJECT } from '../host.ts';
+import { pythonProgram } from '../native/child.ts';
+import { startLimit } from '../native/host.ts';
+import type { Row } from '../rows.ts';
 
 const folder = join(root, 'benches');
 

@@ -1,6 +1,6 @@
 import type { Device } from '../../pkg/index.js';
-import type { Input } from '../inputs.js';
-import type { Row } from '../rows.js';
+import type { Input } from '../inputs.ts';
+import type { Row } from '../rows.ts';
 
 /** One call of a row. `dispose` frees what the calls share, such as an optimiser. */
 export interface Call<T> {

@@ -1,5 +1,5 @@
-import type { Runner } from '../host.js';
-import { createRunner } from './runner.js';
+import type { Runner } from '../host.ts';
+import { createRunner } from './runner.ts';
 
 declare global {
   interface Window {

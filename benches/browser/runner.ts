@@ -1,6 +1,6 @@
-import type { Runner } from '../host.js';
-import { makeInputs } from '../inputs.js';
-import type { Call, Library } from './library.js';
+import type { Runner } from '../host.ts';
+import { makeInputs } from '../inputs.ts';
+import type { Call, Library } from './library.ts';
 
 /** A larger result takes seconds to leave the page, so only every 61st element of it does. */
 const [MOST_COMPARED, SAMPLE_STEP] = [2 ** 18, 61];

@@ -3,8 +3,8 @@ import { mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { createInterface } from 'node:readline';
-import { python, root, run } from '../../scripts/tools.js';
-import type { Defer } from '../host.js';
+import { python, root, run } from '../../scripts/tools.ts';
+import type { Defer } from '../host.ts';
 
 const folder = join(root, 'benches/native');
 const target = join(folder, 'target');

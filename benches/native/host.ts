@@ -1,9 +1,9 @@
 import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { modelFile } from '../../examples/models/hub.js';
-import { type Defer, type Host, LIMIT, ONEDNN, type Runner, SUBJECT } from '../host.js';
-import { makeInputs } from '../inputs.js';
-import { type Ask, pythonProgram, rustProgram, scratchFolder, startChild } from './child.js';
+import { modelFile } from '../../examples/models/hub.ts';
+import { type Defer, type Host, LIMIT, ONEDNN, type Runner, SUBJECT } from '../host.ts';
+import { makeInputs } from '../inputs.ts';
+import { type Ask, pythonProgram, rustProgram, scratchFolder, startChild } from './child.ts';
 
 /** Drives a child process with one request for each method of `Runner`. */
 function createRunner(ask: Ask, scratch: string): Runner {

@@ -1,5 +1,5 @@
-import { checkAgreement } from '../check.js';
-import { SUBJECT } from '../host.js';
+import { checkAgreement } from '../check.ts';
+import { SUBJECT } from '../host.ts';
 
 /** Wider than the rows' own, as PyTorch accumulates some reductions of 4M elements in one float32. */
 const TOLERANCE = 1e-3;

@@ -2,8 +2,8 @@
 
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { makeInputs } from '../inputs.js';
-import type { InputSpec } from '../rows.js';
+import { makeInputs } from '../inputs.ts';
+import type { InputSpec } from '../rows.ts';
 
 export interface Size {
   name: string;

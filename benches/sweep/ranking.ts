@@ -1,5 +1,5 @@
-import { SUBJECT } from '../host.js';
-import { duration, geometricMean, table } from '../report.js';
+import { SUBJECT } from '../host.ts';
+import { duration, geometricMean, table } from '../report.ts';
 
 const WORST = 25;
 

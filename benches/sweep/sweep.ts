@@ -1,12 +1,12 @@
 // Times every operation natively beside PyTorch, to find the ones that are far behind.
 
 import { join } from 'node:path';
-import { type Defer, SUBJECT } from '../host.js';
-import { type Ask, pythonProgram, rustProgram, scratchFolder, startChild } from '../native/child.js';
-import { alternate, calibrate, type Entrant, REST_MS } from '../sample.js';
-import { compare, type Digest } from './compare.js';
-import { canTranspose, inputSpecs, SIZES, type Size, writeInputs } from './inputs.js';
-import type { CaseTiming } from './ranking.js';
+import { type Defer, SUBJECT } from '../host.ts';
+import { type Ask, pythonProgram, rustProgram, scratchFolder, startChild } from '../native/child.ts';
+import { alternate, calibrate, type Entrant, REST_MS } from '../sample.ts';
+import { compare, type Digest } from './compare.ts';
+import { canTranspose, inputSpecs, SIZES, type Size, writeInputs } from './inputs.ts';
+import type { CaseTiming } from './ranking.ts';
 
 const SAMPLE_MS = 2;
 /** The other library has just filled the cache, and a large input takes many passes to win it back. */

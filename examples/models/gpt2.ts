@@ -94,7 +94,7 @@ export class Gpt2 extends nn.Module {
   async *generate(prompt: number[], count: number): AsyncGenerator<number> {
     const cache = this.newCache(prompt.length + count);
     try {
-      for (let [ids, start] = [prompt, 0]; start + ids.length < prompt.length + count; ) {
+      for (let [ids, start] = [prompt, 0]; start + ids.length < prompt.length + count;) {
         const best = scope(() => this.forward(ids, cache, start).argmax());
         const token = await best.item();
         best.dispose();

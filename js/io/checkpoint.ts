@@ -1,13 +1,13 @@
-import { renamed, TensorError } from '../error.js';
-import { setRngState } from '../generated/functions.js';
-import * as internal from '../generated/internal.js';
-import { dispose, noGrad, scope } from '../lifetime.js';
-import { checkOptions, isOptions } from '../signature.js';
-import type { Tensor } from '../tensor.js';
-import type { Source } from './feed.js';
-import { type ReadOptions, reading } from './load.js';
-import { type SaveOptions, targetAndMetadata, tensorColumns } from './save.js';
-import { save, type Target } from './sink.js';
+import { renamed, TensorError } from '../error.ts';
+import { setRngState } from '../generated/functions.ts';
+import * as internal from '../generated/internal.ts';
+import { dispose, noGrad, scope } from '../lifetime.ts';
+import { checkOptions, isOptions } from '../signature.ts';
+import type { Tensor } from '../tensor.ts';
+import type { Source } from './feed.ts';
+import { type ReadOptions, reading } from './load.ts';
+import { type SaveOptions, targetAndMetadata, tensorColumns } from './save.ts';
+import { save, type Target } from './sink.ts';
 
 /** A module, an optimiser, a scheduler, a generator, or anything else whose state is named tensors. */
 export interface Stateful {

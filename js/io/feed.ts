@@ -1,9 +1,9 @@
 // Reads the bytes of every kind of source, for Rust to make sense of.
 
-import { bytesOf } from '../arrays.js';
-import { TensorError } from '../error.js';
-import { itemsOf } from '../signature.js';
-import { fileSystem, isPath, nodePath } from './paths.js';
+import { bytesOf } from '../arrays.ts';
+import { TensorError } from '../error.ts';
+import { itemsOf } from '../signature.ts';
+import { fileSystem, isPath, nodePath } from './paths.ts';
 
 /**
  * A file to load: its bytes, a `File` or `Blob`, a stream, a response, a URL, or in Node a path. An array of
@@ -37,11 +37,13 @@ const none = () => undefined;
 /** The files that one call has open. */
 export class Files {
   readonly #closers: (() => Promise<unknown>)[] = [];
+  readonly #op: string;
+  readonly #signal?: AbortSignal | null;
 
-  constructor(
-    private readonly op: string,
-    private readonly signal?: AbortSignal | null,
-  ) {}
+  constructor(op: string, signal?: AbortSignal | null) {
+    this.#op = op;
+    this.#signal = signal;
+  }
 
   /** Runs a step that touches the outside, which an abort cuts short. */
   async attempt<T>(name: string | undefined, step: () => T | Promise<T>): Promise<T> {
@@ -49,8 +51,8 @@ export class Files {
     let stop = none;
     try {
       return await new Promise<T>((resolve, reject) => {
-        stop = () => void reject(this.signal?.reason);
-        this.signal?.addEventListener('abort', stop);
+        stop = () => void reject(this.#signal?.reason);
+        this.#signal?.addEventListener('abort', stop);
         Promise.resolve(step()).then(resolve, reject);
       });
     } catch (cause) {
@@ -58,15 +60,15 @@ export class Files {
       if (cause instanceof TensorError) throw cause;
       const { message = cause, cause: deeper } = (cause ?? {}) as Error;
       const detail = deeper instanceof Error ? ` (${deeper.message})` : '';
-      throw new TensorError('file', this.op, `${name ? `${name}: ` : ''}${message}${detail}`, { cause });
+      throw new TensorError('file', this.#op, `${name ? `${name}: ` : ''}${message}${detail}`, { cause });
     } finally {
-      this.signal?.removeEventListener('abort', stop);
+      this.#signal?.removeEventListener('abort', stop);
     }
   }
 
   checkSignal(): void {
-    if (this.signal?.aborted)
-      throw new TensorError('aborted', this.op, 'the load was aborted', { cause: this.signal.reason });
+    if (this.#signal?.aborted)
+      throw new TensorError('aborted', this.#op, 'the load was aborted', { cause: this.#signal.reason });
   }
 
   /** Stops the downloads and closes the files, whatever has become of them. */
@@ -83,17 +85,17 @@ export class Files {
     if (source instanceof Response) return this.#response(source, source.url);
     if (source instanceof Blob) return this.blob(source, (source as File).name);
     if (source instanceof ReadableStream) return this.attempt(undefined, () => this.#stream(source));
-    if (Array.isArray(source) && itemsOf(this.op, source)?.every((file) => file instanceof File))
+    if (Array.isArray(source) && itemsOf(this.#op, source)?.every((file) => file instanceof File))
       return this.#picked(source);
     if (ArrayBuffer.isView(source) || /ArrayBuffer]$/.test(Object.prototype.toString.call(source))) {
-      const bytes = bytesOf(this.op, source as ArrayBuffer | ArrayBufferView);
+      const bytes = bytesOf(this.#op, source as ArrayBuffer | ArrayBufferView);
       const read = (offset: number, length: number) =>
-        bytesOf(this.op, bytes).subarray(offset, offset + length);
+        bytesOf(this.#op, bytes).subarray(offset, offset + length);
       return { size: bytes.length, read, sibling: none };
     }
     throw new TensorError(
       'argument',
-      this.op,
+      this.#op,
       'the source must be bytes, a path, a URL, a File, a Blob, a stream or a Response',
     );
   }
@@ -107,7 +109,7 @@ export class Files {
   #picked(files: readonly File[]): Feed {
     const pick = (wanted: string, matches: (name: string) => boolean) => {
       const file = files.find(({ name }) => matches(name));
-      if (!file) throw new TensorError('file', this.op, `${wanted} is not among the files`);
+      if (!file) throw new TensorError('file', this.#op, `${wanted} is not among the files`);
       return this.blob(file, file.name);
     };
     const isIndex = (name: string) => files.length === 1 || name.endsWith('.safetensors.index.json');
@@ -121,7 +123,7 @@ export class Files {
       const file = await fileSystem().open(path);
       this.#closers.push(() => file.close());
       // An abort has stopped waiting for this file, so nothing else would close it.
-      if (this.signal?.aborted) await file.close();
+      if (this.#signal?.aborted) await file.close();
       return [path, file] as const;
     });
     const about = await this.attempt(name, () => file.stat());
@@ -137,7 +139,7 @@ export class Files {
   }
 
   async #url(url: string): Promise<Feed> {
-    return this.#response(await this.attempt(shown(url), () => fetch(url, { signal: this.signal })), url);
+    return this.#response(await this.attempt(shown(url), () => fetch(url, { signal: this.#signal })), url);
   }
 
   /** Shards are looked for beside `url`, the address that was asked for, and not where a redirect led. */
@@ -172,8 +174,8 @@ export class Files {
         );
         if (done) break;
         if (!ArrayBuffer.isView(value))
-          throw new TensorError('argument', this.op, 'the stream must give bytes');
-        rest = bytesOf(this.op, value);
+          throw new TensorError('argument', this.#op, 'the stream must give bytes');
+        rest = bytesOf(this.#op, value);
       }
       const bytes = rest.subarray(0, length);
       rest = rest.subarray(length);

@@ -1,9 +1,9 @@
-import { renamed, TensorError } from '../error.js';
-import * as internal from '../generated/internal.js';
-import { checkFunction, checkOptions } from '../signature.js';
-import type { Tensor } from '../tensor.js';
-import type { Device, DType } from '../types.js';
-import { type Feed, Files, type Source } from './feed.js';
+import { renamed, TensorError } from '../error.ts';
+import * as internal from '../generated/internal.ts';
+import { checkFunction, checkOptions } from '../signature.ts';
+import type { Tensor } from '../tensor.ts';
+import type { Device, DType } from '../types.ts';
+import { type Feed, Files, type Source } from './feed.ts';
 
 /** How far a load has come, in bytes. In the last report the two are equal. */
 export interface Progress {
@@ -84,7 +84,7 @@ export async function loadNpy(source: Source, options?: LoadOptions): Promise<Te
 /** Gathers a stream in a `Blob`, which a browser may keep on disk. */
 async function gather(feed: Feed, report: Report): Promise<Blob> {
   const parts: Blob[] = [];
-  for (let loaded = 0; ; ) {
+  for (let loaded = 0; ;) {
     const bytes = await feed.read(loaded, 4 << 20);
     loaded += bytes.length;
     const total = feed.announced ? Math.max(feed.announced, loaded) : null;

@@ -1,8 +1,8 @@
-import { TensorError } from '../error.js';
-import * as internal from '../generated/internal.js';
-import { checkOptions, isOptions } from '../signature.js';
-import { Tensor } from '../tensor.js';
-import { save, type Target } from './sink.js';
+import { TensorError } from '../error.ts';
+import * as internal from '../generated/internal.ts';
+import { checkOptions, isOptions } from '../signature.ts';
+import { Tensor } from '../tensor.ts';
+import { save, type Target } from './sink.ts';
 
 export type Tensors = Readonly<Record<string, Tensor>> | ReadonlyMap<string, Tensor>;
 

@@ -1,9 +1,9 @@
 // Takes the bytes that Rust writes to every kind of target.
 
-import { allocate } from '../arrays.js';
-import { renamed, TensorError } from '../error.js';
-import { Files } from './feed.js';
-import { fileSystem, isPath, nodePath } from './paths.js';
+import { allocate } from '../arrays.ts';
+import { renamed, TensorError } from '../error.ts';
+import { Files } from './feed.ts';
+import { fileSystem, isPath, nodePath } from './paths.ts';
 
 /** Where a file is saved: a stream, which is closed afterwards, or in Node a path. */
 export type Target = string | URL | WritableStream<Uint8Array>;

@@ -1,7 +1,7 @@
-import { TensorError } from '../error.js';
-import { checkTensor, isOptions, itemsOf } from '../signature.js';
-import type { Tensor } from '../tensor.js';
-import { Module } from './module.js';
+import { TensorError } from '../error.ts';
+import { checkTensor, isOptions, itemsOf } from '../signature.ts';
+import type { Tensor } from '../tensor.ts';
+import { Module } from './module.ts';
 
 /** A module that takes one tensor to another. */
 export type Step = Module & { forward(input: Tensor): Tensor };

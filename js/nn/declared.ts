@@ -1,11 +1,11 @@
 // The bases of the layers that the binding table declares. Their settings are fields, under the parameters' names.
 
-import { asFunction, type Operation } from '../call.js';
-import { TensorError } from '../error.js';
-import { arrange } from '../signature.js';
-import { Tensor } from '../tensor.js';
-import { Module } from './module.js';
-import { kindOf, own } from './parameter.js';
+import { asFunction, type Operation } from '../call.ts';
+import { TensorError } from '../error.ts';
+import { arrange } from '../signature.ts';
+import { Tensor } from '../tensor.ts';
+import { Module } from './module.ts';
+import { kindOf, own } from './parameter.ts';
 
 /** A constructor's parameters: how many are positional, and all in order with their defaults, which a required one lacks. */
 export type Settings = readonly [positional: number, defaults: Readonly<Record<string, unknown>>];

@@ -1,10 +1,10 @@
 // The layers that have parameters. Their constructors and settings come from the binding table.
 
-import { named, TensorError } from '../error.js';
-import { batchNormLayer } from '../generated/internal.js';
-import * as F from '../generated/nn.functional.js';
-import * as made from '../generated/nn.layers.js';
-import type { Tensor } from '../tensor.js';
+import { named, TensorError } from '../error.ts';
+import { batchNormLayer } from '../generated/internal.ts';
+import * as F from '../generated/nn.functional.ts';
+import * as made from '../generated/nn.layers.ts';
+import type { Tensor } from '../tensor.ts';
 
 /** `input` times the transpose of a weight, plus a bias. */
 export class Linear extends made.Linear {

@@ -1,11 +1,11 @@
-import { named, renamed, TensorError } from '../error.js';
-import * as internal from '../generated/internal.js';
-import { disown } from '../handles.js';
-import { dispose } from '../lifetime.js';
-import { checkFunction, flagOf, isOptions } from '../signature.js';
-import { Tensor } from '../tensor.js';
-import type { Device, DType } from '../types.js';
-import { kindOf, own } from './parameter.js';
+import { named, renamed, TensorError } from '../error.ts';
+import * as internal from '../generated/internal.ts';
+import { disown } from '../handles.ts';
+import { dispose } from '../lifetime.ts';
+import { checkFunction, flagOf, isOptions } from '../signature.ts';
+import { Tensor } from '../tensor.ts';
+import type { Device, DType } from '../types.ts';
+import { kindOf, own } from './parameter.ts';
 
 /** The names that a module and the tensors loaded into it do not share. */
 export interface Unmatched {

@@ -1,7 +1,7 @@
-import { named } from '../error.js';
-import { OWNER, type Owned } from '../handles.js';
-import { checkTensor } from '../signature.js';
-import { Tensor } from '../tensor.js';
+import { named } from '../error.ts';
+import { OWNER, type Owned } from '../handles.ts';
+import { checkTensor } from '../signature.ts';
+import { Tensor } from '../tensor.ts';
 
 /** Gives a handle to a module, so that no `scope` or `dispose` releases it but the module's own. */
 export function own(tensor: Tensor, kind: 'parameter' | 'buffer'): Tensor {

@@ -1,9 +1,9 @@
-import { named, TensorError } from '../error.js';
-import { quantizeWeight } from '../generated/nn.functional.js';
-import { checkFunction, checkOptions } from '../signature.js';
-import { Linear } from './layers.js';
-import { Module } from './module.js';
-import { own } from './parameter.js';
+import { named, TensorError } from '../error.ts';
+import { quantizeWeight } from '../generated/nn.functional.ts';
+import { checkFunction, checkOptions } from '../signature.ts';
+import { Linear } from './layers.ts';
+import { Module } from './module.ts';
+import { own } from './parameter.ts';
 
 export interface QuantizeOptions {
   /** By default 8. */

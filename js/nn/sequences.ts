@@ -1,10 +1,10 @@
 // The layers for sequences, which give more than one tensor.
 
-import { named } from '../error.js';
-import { gruLayer, lstmLayer, multiheadLayer } from '../generated/internal.js';
-import * as made from '../generated/nn.layers.js';
-import type { Tensor } from '../tensor.js';
-import type { Module } from './module.js';
+import { named } from '../error.ts';
+import { gruLayer, lstmLayer, multiheadLayer } from '../generated/internal.ts';
+import * as made from '../generated/nn.layers.ts';
+import type { Tensor } from '../tensor.ts';
+import type { Module } from './module.ts';
 
 /** A mask is true where attention is not allowed, or holds floats to add to the scores. */
 export interface AttendOptions {

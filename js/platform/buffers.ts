@@ -1,11 +1,11 @@
 // Sharing the GPU with a page's own WebGPU code. Data is copied, on the GPU, so neither side can change the other's.
 
-import { named, promised, renamed, TensorError } from '../error.js';
-import * as internal from '../generated/internal.js';
-import { dispose, scope } from '../lifetime.js';
-import { checkOptions, checkTensor } from '../signature.js';
-import type { Tensor } from '../tensor.js';
-import type { DType } from '../types.js';
+import { named, promised, renamed, TensorError } from '../error.ts';
+import * as internal from '../generated/internal.ts';
+import { dispose, scope } from '../lifetime.ts';
+import { checkOptions, checkTensor } from '../signature.ts';
+import type { Tensor } from '../tensor.ts';
+import type { DType } from '../types.ts';
 
 // Bits of `GPUBufferUsage`, which is not a global in Node.
 const [COPY_SRC, COPY_DST, STORAGE] = [4, 8, 128];

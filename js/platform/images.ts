@@ -1,15 +1,15 @@
 // Pictures as uint8 tensors of shape [height, width, channels].
 
-import { bytesOf } from '../arrays.js';
-import { fromBytes } from '../create.js';
-import { named, renamed, TensorError } from '../error.js';
-import { cat, deviceInfo, full } from '../generated/functions.js';
-import { pad } from '../generated/nn.functional.js';
-import { dispose, scope } from '../lifetime.js';
-import { checkOptions, checkTensor } from '../signature.js';
-import type { Tensor } from '../tensor.js';
-import type { Device } from '../types.js';
-import { drained, filled, gpuDevice } from './buffers.js';
+import { bytesOf } from '../arrays.ts';
+import { fromBytes } from '../create.ts';
+import { named, renamed, TensorError } from '../error.ts';
+import { cat, deviceInfo, full } from '../generated/functions.ts';
+import { pad } from '../generated/nn.functional.ts';
+import { dispose, scope } from '../lifetime.ts';
+import { checkOptions, checkTensor } from '../signature.ts';
+import type { Tensor } from '../tensor.ts';
+import type { Device } from '../types.ts';
+import { drained, filled, gpuDevice } from './buffers.ts';
 
 /** What `ImageData` holds, which Node has no class for. */
 export interface Pixels {

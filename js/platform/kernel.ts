@@ -1,10 +1,10 @@
-import { callback, RESOURCE } from '../call.js';
-import { named, promised, TensorError } from '../error.js';
-import { compileKernel, runKernel } from '../generated/internal.js';
-import type { Optimizer } from '../optimizer.js';
-import { checkFunction, checkOptions } from '../signature.js';
-import { Tensor } from '../tensor.js';
-import type { DType } from '../types.js';
+import { callback, RESOURCE } from '../call.ts';
+import { named, promised, TensorError } from '../error.ts';
+import { compileKernel, runKernel } from '../generated/internal.ts';
+import type { Optimizer } from '../optimizer.ts';
+import { checkFunction, checkOptions } from '../signature.ts';
+import { Tensor } from '../tensor.ts';
+import type { DType } from '../types.ts';
 
 export interface KernelOptions {
   /**

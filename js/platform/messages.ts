@@ -1,11 +1,11 @@
 // Tensors between workers. Each worker has a memory of its own, so what crosses is a copy of the data.
 
-import { bytesOf } from '../arrays.js';
-import { fromBytes } from '../create.js';
-import { named, TensorError } from '../error.js';
-import { checkOptions, checkTensor } from '../signature.js';
-import type { Tensor } from '../tensor.js';
-import type { CreateOptions, DTypeName } from '../types.js';
+import { bytesOf } from '../arrays.ts';
+import { fromBytes } from '../create.ts';
+import { named, TensorError } from '../error.ts';
+import { checkOptions, checkTensor } from '../signature.ts';
+import type { Tensor } from '../tensor.ts';
+import type { CreateOptions, DTypeName } from '../types.ts';
 
 /** Plain data for `postMessage`, which can transfer its `buffer`. */
 export interface TensorMessage {

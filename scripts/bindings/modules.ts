@@ -1,8 +1,8 @@
 // Writes the classes of `nn` from the binding table: a whole one for each function that is also a module, and for
 // each layer with tensors, a base with its constructor and settings.
 
-import type { Entry, Param } from './table.js';
-import { HEADER, operation, parameterLists } from './typescript.js';
+import type { Entry, Param } from './table.ts';
+import { HEADER, operation, parameterLists } from './typescript.ts';
 
 const IN_PLACE: Param = { name: 'inplace', type: 'boolean', default: false };
 
@@ -52,7 +52,7 @@ function layerBase(entry: Entry): string {
 /** The generated modules, by file name. */
 export function modules(entries: Entry[]): [string, string][] {
   const file = (base: string, classes: string[]) =>
-    `${HEADER}import { ${base} } from '../nn/declared.js';\n${classes.join('')}`;
+    `${HEADER}import { ${base} } from '../nn/declared.ts';\n${classes.join('')}`;
   return [
     ['nn.modules.ts', file('FunctionModule', entries.filter((entry) => entry.module).map(functionModule))],
     ['nn.layers.ts', file('MadeModule', entries.filter((entry) => entry.layer).map(layerBase))],

@@ -1,8 +1,8 @@
 // Writes the JavaScript reference page from the binding table, and from the calls that are written in TypeScript.
 
-import { camelCase } from '../../js/error.js';
-import { type Entry, isFunction, isMethod, type Param } from './table.js';
-import { type Written, written } from './written.js';
+import { camelCase } from '../../js/error.ts';
+import { type Entry, isFunction, isMethod, type Param } from './table.ts';
+import { type Written, written } from './written.ts';
 
 const INTRODUCTION = `# JavaScript reference
 

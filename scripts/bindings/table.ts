@@ -3,8 +3,8 @@
 import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { pathToFileURL } from 'node:url';
-import { camelCase } from '../../js/error.js';
-import { root } from '../tools.js';
+import { camelCase } from '../../js/error.ts';
+import { root } from '../tools.ts';
 
 export interface Param {
   name: string;

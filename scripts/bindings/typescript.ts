@@ -1,16 +1,16 @@
 // Writes the functions, methods and types of the package from the binding table.
 
-import { camelCase } from '../../js/error.js';
-import { byName, type Entry, isFunction, isMethod, type Param } from './table.js';
+import { camelCase } from '../../js/error.ts';
+import { byName, type Entry, isFunction, isMethod, type Param } from './table.ts';
 
 type Group = [Entry, ...Entry[]];
 
 export const HEADER = `// Generated from src/js/table/. Do not edit.
-import { asFunction, asMethod, inPlace, operation } from '../call.js';
-import type { Generator } from '../generator.js';
-import type { Optimizer } from '../optimizer.js';
-import type { Tensor } from '../tensor.js';
-import type { Device, DeviceInfo, DType, DTypeName, Index, KernelProfile, List, Operand, Scalar, Stats, Subscripted } from '../types.js';
+import { asFunction, asMethod, inPlace, operation } from '../call.ts';
+import type { Generator } from '../generator.ts';
+import type { Optimizer } from '../optimizer.ts';
+import type { Tensor } from '../tensor.ts';
+import type { Device, DeviceInfo, DType, DTypeName, Index, KernelProfile, List, Operand, Scalar, Stats, Subscripted } from '../types.ts';
 import type { Resource } from './wasm.js';
 /** With returnIndices, a pair of the values and their positions. */
 type Pooled = Tensor & [Tensor, Tensor];
@@ -105,7 +105,7 @@ function functions(entries: Entry[], shared: Group[]): string {
     const [entry] = group;
     if (entry.class) {
       const constructors = parameterLists(entry, 0).map((list) => `  constructor${list};\n`);
-      return `import { ${entry.class} as ${name}Base } from '../${entry.class.toLowerCase()}.js';
+      return `import { ${entry.class} as ${name}Base } from '../${entry.class.toLowerCase()}.ts';
 const new${name} = /* @__PURE__ */ asFunction<(...args: unknown[]) => Resource>(${operation(group, name)});
 /** ${entry.doc} */
 export class ${name} extends ${name}Base {\n${constructors.join('')}  constructor(...args: unknown[]) { super(new${name}(...args)); }\n}\n`;
@@ -115,7 +115,7 @@ const ${identifier(name)}: {\n${signatures(group, '', 0)}} = /* @__PURE__ */ ${s
 export { ${identifier(name)} as ${name} };\n`;
   };
   return (
-    `${HEADER}import { ofMethod } from './methods.js';\n` +
+    `${HEADER}import { ofMethod } from './methods.ts';\n` +
     byName(entries)
       .flatMap((group) => namesOf(group).map((name) => exported(group, name)))
       .join('')

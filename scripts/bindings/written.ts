@@ -3,7 +3,7 @@
 import { readFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { type ESTree, parseSync } from 'rolldown/utils';
-import { root } from '../tools.js';
+import { root } from '../tools.ts';
 
 export interface Written {
   /** Such as `io`, or empty at the top level. */

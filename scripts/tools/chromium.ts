@@ -1,5 +1,5 @@
 import { existsSync } from 'node:fs';
-import { run, which } from './process.js';
+import { run, which } from './process.ts';
 
 const PROGRAMS = ['chromium', 'chromium-browser', 'google-chrome', 'google-chrome-stable'];
 const LOCATIONS = [

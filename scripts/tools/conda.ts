@@ -1,6 +1,6 @@
 import { existsSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { run, toolsFolder, which } from './process.js';
+import { run, toolsFolder, which } from './process.ts';
 
 /** The folder of the environment `name`, with `packages` from conda-forge installed in it. */
 export function conda(name: string, packages: readonly string[]): string {

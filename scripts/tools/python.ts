@@ -1,5 +1,5 @@
 import { join } from 'node:path';
-import { conda } from './conda.js';
+import { conda } from './conda.ts';
 
 /** The path of a Python that has PyTorch, NumPy and ONNX. */
 export function python(): string {

@@ -1,6 +1,6 @@
 import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { output, root, run, toolsFolder } from './process.js';
+import { output, root, run, toolsFolder } from './process.ts';
 
 const TARGET = 'wasm32-unknown-unknown';
 const CARGO_FUZZ = '0.13.2';

@@ -1,8 +1,8 @@
 import { existsSync, mkdirSync, symlinkSync } from 'node:fs';
 import { machine } from 'node:os';
 import { join } from 'node:path';
-import { conda } from './conda.js';
-import { type Env, searchFirst } from './process.js';
+import { conda } from './conda.ts';
+import { type Env, searchFirst } from './process.ts';
 
 const LOADER = 'libvulkan.so.1';
 

@@ -2,10 +2,10 @@
 
 import { writeFileSync } from 'node:fs';
 import { join, relative } from 'node:path';
-import { made } from '../tools/stamp.js';
-import { addWasmTarget, root, run, start, wasmBindgen } from '../tools.js';
-import { attributes } from './attributes.js';
-import { shrink } from './shrink.js';
+import { made } from '../tools/stamp.ts';
+import { addWasmTarget, root, run, start, wasmBindgen } from '../tools.ts';
+import { attributes } from './attributes.ts';
+import { shrink } from './shrink.ts';
 
 export interface Recipe {
   /** The instructions that it may use. */

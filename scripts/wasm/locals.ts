@@ -4,10 +4,10 @@
 import type { IFunctionEntry, IOperatorInformation, ITypeEntry } from 'wasmparser';
 // @ts-expect-error The package declares two of these as const enums, and exports them all the same.
 import { BinaryReader, BinaryReaderState, OperatorCode } from 'wasmparser';
-import { CODE, functionBodies, list, number, readNumber, sized, withSection } from './binary.js';
+import { CODE, functionBodies, list, number, readNumber, sized, withSection } from './binary.ts';
 
 const FIRST_LOCAL = 8;
-/** Node 20 refuses a function that has more locals than bytes. */
+/** Older versions of V8 refuse a function that has more locals than bytes. */
 const SHORT = 3 * FIRST_LOCAL;
 const I32 = 0x7f;
 const USES = [OperatorCode.local_get, OperatorCode.local_set, OperatorCode.local_tee];

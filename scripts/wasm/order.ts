@@ -1,6 +1,6 @@
 // Puts a module's similar functions next to each other, which makes it smaller after compression.
 
-import { functionBodies, IMPORTS, list, number, readNumber, section, sized } from './binary.js';
+import { functionBodies, IMPORTS, list, number, readNumber, section, sized } from './binary.ts';
 
 /** Functions are alike if they share runs of this many bytes. */
 const RUN = 8;
@@ -32,7 +32,7 @@ function places(bodies: Buffer[]): number[] {
     return piece;
   });
   const waiting = new Set(pieces);
-  for (let next = pieces[0] as Piece; waiting.size > 0; ) {
+  for (let next = pieces[0] as Piece; waiting.size > 0;) {
     next.place = pieces.length - waiting.size;
     waiting.delete(next);
     for (const list of next.runs.filter(({ length }) => length < COMMON))

@@ -1,10 +1,10 @@
 // Makes a module compress better, without changing what it does.
 
 import { readFileSync, writeFileSync } from 'node:fs';
-import { start } from '../tools.js';
-import { IMPORTS, section, withSection } from './binary.js';
-import { withLocalsAligned } from './locals.js';
-import { withPlacesAsNames } from './order.js';
+import { start } from '../tools.ts';
+import { IMPORTS, section, withSection } from './binary.ts';
+import { withLocalsAligned } from './locals.ts';
+import { withPlacesAsNames } from './order.ts';
 
 /** Binaryen's other optimisations make the module smaller before compression, and larger after it. */
 const PASSES = [

@@ -90,7 +90,7 @@ impl From<RangeFull> for Dims {
 
 impl From<isize> for Dims {
     fn from(dim: isize) -> Self {
-        Self(Some(SmallVec::inline([dim])))
+        Self(Some(SmallVec::from([dim])))
     }
 }
 

@@ -157,8 +157,8 @@ impl Rule {
         formula: impl Fn(&Tensor) -> Result<Tensor> + Send + Sync + 'static,
     ) -> Self {
         let action =
-            Action::Formula(Arc::new(move |gradient, _| Ok(SmallVec::inline([Some(formula(gradient)?)]))));
-        Self::saving_nothing(SmallVec::inline([Some(input)]), action)
+            Action::Formula(Arc::new(move |gradient, _| Ok(SmallVec::from([Some(formula(gradient)?)]))));
+        Self::saving_nothing(SmallVec::from([Some(input)]), action)
     }
 
     pub(super) fn saving_nothing(inputs: SmallVec<Option<Arc<Node>>, 1>, action: Action) -> Self {
@@ -216,10 +216,9 @@ impl Record<'_> {
     /// The part of `wrt` that is not compiled again for each formula.
     #[inline(never)]
     fn push_one(&mut self, input: Arc<Node>, saved: &[&Tensor], formula: Box<Formula<Tensor>>) {
-        let formula = move |gradient: &Tensor, saved: &[Tensor]| {
-            Ok(SmallVec::inline([Some(formula(gradient, saved)?)]))
-        };
-        self.push(SmallVec::inline([Some(input)]), saved, Action::Formula(Arc::new(formula)));
+        let formula =
+            move |gradient: &Tensor, saved: &[Tensor]| Ok(SmallVec::from([Some(formula(gradient, saved)?)]));
+        self.push(SmallVec::from([Some(input)]), saved, Action::Formula(Arc::new(formula)));
     }
 
     /// The output's gradient passes to `input` as it is.
@@ -231,7 +230,7 @@ impl Record<'_> {
     /// The output is the part of `input`, taken as row-major, that `part` gives.
     pub fn part_of(mut self, input: &Tensor, part: impl FnOnce() -> Layout) -> Self {
         if let Some(node) = self.node_of(input) {
-            self.push(SmallVec::inline([Some(node)]), &[], Action::Part(part()));
+            self.push(SmallVec::from([Some(node)]), &[], Action::Part(part()));
         }
         self
     }

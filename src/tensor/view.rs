@@ -117,7 +117,7 @@ impl Tensor {
             tape.version = version;
             tape.node = node.map(|node| {
                 let rule = match self.place_in(base) {
-                    Some(part) => Rule::saving_nothing(SmallVec::inline([Some(node)]), Action::Part(part)),
+                    Some(part) => Rule::saving_nothing(SmallVec::from([Some(node)]), Action::Part(part)),
                     None => Rule::new(node, self.across_storage(base)),
                 };
                 Arc::new(Node::new("view", self, vec![rule]))

@@ -99,7 +99,7 @@ impl Tensor {
         let node = if root.id() == self.id() {
             written
         } else if let Some(part) = self.place_in(root) {
-            let rule = Rule::saving_nothing(SmallVec::inline([earlier, written]), Action::Write(part));
+            let rule = Rule::saving_nothing(SmallVec::from([earlier, written]), Action::Write(part));
             Some(Arc::new(Node::new(op, root, vec![rule])))
         } else {
             // What was overwritten no longer reaches the base, and what was written does.

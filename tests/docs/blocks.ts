@@ -3,7 +3,7 @@
 import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { marked, type Tokens } from 'marked';
-import { root } from '../../scripts/tools.js';
+import { root } from '../../scripts/tools.ts';
 
 export interface Block {
   /** The path of its page. */

@@ -6,9 +6,9 @@ import { copyFileSync, mkdirSync, rmSync, writeFileSync } from 'node:fs';
 import { basename, join } from 'node:path';
 import { after, test } from 'node:test';
 import { promisify } from 'node:util';
-import { root } from '../../scripts/tools.js';
-import { serveToChromium } from '../js/harness.js';
-import { type Block, blocks, firstColumn, read } from './blocks.js';
+import { root } from '../../scripts/tools.ts';
+import { serveToChromium } from '../js/harness.ts';
+import { type Block, blocks, firstColumn, read } from './blocks.ts';
 
 const SCRIPTS = ['js', 'js page'];
 /** Commands and their output, which are not samples of the library. */

@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict';
 import { after, test } from 'node:test';
-import { caseSource, registerSuite, serveToChromium } from './harness.js';
+import { caseSource, registerSuite, serveToChromium } from './harness.ts';
 
 const site = await serveToChromium('.');
 after(site.close);

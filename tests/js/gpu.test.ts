@@ -1,8 +1,8 @@
 import assert from 'node:assert/strict';
 import { after, test } from 'node:test';
-import { serveToChromium } from './harness.js';
-import { failures } from './suite/gpu.js';
-import { refusals } from './suite/refusals.js';
+import { serveToChromium } from './harness.ts';
+import { failures } from './suite/gpu.ts';
+import { refusals } from './suite/refusals.ts';
 
 const site = await serveToChromium('.');
 after(site.close);

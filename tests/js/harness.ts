@@ -5,9 +5,9 @@ import { test } from 'node:test';
 import { fileURLToPath } from 'node:url';
 import { promisify } from 'node:util';
 import { createServer } from 'vite';
-import { launchChromium } from '../../scripts/browser.js';
-import { modelsPlugin } from '../../scripts/models.js';
-import { casesFor } from './suite/index.js';
+import { launchChromium } from '../../scripts/browser.ts';
+import { modelsPlugin } from '../../scripts/models.ts';
+import { casesFor } from './suite/index.ts';
 
 /** Serves a folder, given relative to this one, to a new Chromium. */
 export async function serveToChromium(folder, flags = []) {
@@ -39,14 +39,10 @@ export async function serveToChromium(folder, flags = []) {
 /** Runs the body of an async function in a new process, in this folder, and gives its result. */
 export async function inNewProcess(body, env = {}) {
   const source = `console.log(JSON.stringify((await (async () => { ${body} })()) ?? null))`;
-  const { stdout } = await promisify(execFile)(
-    process.execPath,
-    ['--import=tsx', '--input-type=module', '-e', source],
-    {
-      cwd: fileURLToPath(new URL('.', import.meta.url)),
-      env: { ...process.env, TENREC_DEVICE: '', ...env },
-    },
-  );
+  const { stdout } = await promisify(execFile)(process.execPath, ['--input-type=module', '-e', source], {
+    cwd: fileURLToPath(new URL('.', import.meta.url)),
+    env: { ...process.env, TENREC_DEVICE: '', ...env },
+  });
   return JSON.parse(stdout);
 }
 

@@ -2,12 +2,12 @@
 
 import assert from 'node:assert/strict';
 import { after, test } from 'node:test';
-import { DISTILGPT2 } from '../../examples/models/gpt2.js';
-import { modelFile } from '../../examples/models/hub.js';
-import { MINILM } from '../../examples/models/minilm.js';
-import { RESNET } from '../../examples/models/resnet.js';
-import { serveToChromium } from './harness.js';
-import { checkModel } from './suite/models.js';
+import { DISTILGPT2 } from '../../examples/models/gpt2.ts';
+import { modelFile } from '../../examples/models/hub.ts';
+import { MINILM } from '../../examples/models/minilm.ts';
+import { RESNET } from '../../examples/models/resnet.ts';
+import { serveToChromium } from './harness.ts';
+import { checkModel } from './suite/models.ts';
 
 const REPOSITORIES = {
   minilm: MINILM,

@@ -2,8 +2,8 @@ import assert from 'node:assert/strict';
 import { test } from 'node:test';
 import { inspect } from 'node:util';
 import { init, tensor } from 'tenrec';
-import { caseSource, inNewProcess, registerSuite } from './harness.js';
-import { runCase } from './suite/index.js';
+import { caseSource, inNewProcess, registerSuite } from './harness.ts';
+import { runCase } from './suite/index.ts';
 
 registerSuite('Node', 'cpu', (testCase) =>
   testCase.fresh ? inNewProcess(`return ${caseSource(testCase)}`) : runCase(testCase),

@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import { after, test } from 'node:test';
-import { serveToChromium } from './harness.js';
-import { page as cases } from './suite/platform.js';
+import { serveToChromium } from './harness.ts';
+import { page as cases } from './suite/platform.ts';
 
 // Without a display, Chromium can only share pictures with WebGPU if it composites on the same software GPU.
 const COMPOSITING = [

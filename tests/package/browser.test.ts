@@ -5,10 +5,10 @@ import { after, test } from 'node:test';
 import { promisify } from 'node:util';
 import * as vite from 'vite';
 import webpack from 'webpack';
-import { launchChromium } from '../../scripts/browser.js';
-import { ISOLATED } from '../../scripts/isolation.js';
-import { checkLosses, newProject } from './project.js';
-import { html, serve } from './serve.js';
+import { launchChromium } from '../../scripts/browser.ts';
+import { ISOLATED } from '../../scripts/isolation.ts';
+import { checkLosses, newProject } from './project.ts';
+import { html, serve } from './serve.ts';
 
 const ANSWER = 'cpu 2,4,6; gpu 2,4,6';
 const ENTRIES = ['page', 'with-worker', 'with-threads'];

@@ -4,8 +4,8 @@ import assert from 'node:assert/strict';
 import { cpSync, existsSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { test } from 'node:test';
-import { root } from '../../scripts/tools.js';
-import { output, QUIETLY, scratch } from './project.js';
+import { root } from '../../scripts/tools.ts';
+import { output, QUIETLY, scratch } from './project.ts';
 
 const STAND_IN = `import { appendFileSync, mkdirSync, writeFileSync } from 'node:fs';
   appendFileSync(process.env.BUILDS, 'built\\n');
@@ -16,7 +16,7 @@ const STAND_IN = `import { appendFileSync, mkdirSync, writeFileSync } from 'node
 function newCheckout() {
   const [checkout, user] = [scratch(), scratch()];
   const { devDependencies: _, ...manifest } = JSON.parse(readFileSync(join(root, 'package.json'), 'utf8'));
-  manifest.scripts.build = manifest.scripts.build.replace('tsx scripts/build.ts', 'node build.js');
+  manifest.scripts.build = manifest.scripts.build.replace('node scripts/build.ts', 'node build.js');
   writeFileSync(join(checkout, 'package.json'), JSON.stringify(manifest));
   writeFileSync(join(checkout, 'build.js'), STAND_IN);
   cpSync(join(root, '.gitignore'), join(checkout, '.gitignore'));

@@ -3,8 +3,8 @@ import { mkdirSync, renameSync, rmSync, symlinkSync, writeFileSync } from 'node:
 import { availableParallelism } from 'node:os';
 import { join } from 'node:path';
 import { describe, test } from 'node:test';
-import { root, vulkanEnv } from '../../scripts/tools.js';
-import { checkLosses, newProject, output } from './project.js';
+import { root, vulkanEnv } from '../../scripts/tools.ts';
+import { checkLosses, newProject, output } from './project.ts';
 
 const { folder, tarball, files } = await newProject();
 const node = (args, env) => output(folder, [process.execPath, ...args], env);

@@ -7,7 +7,7 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { after } from 'node:test';
 import { promisify } from 'node:util';
-import { root } from '../../scripts/tools.js';
+import { root } from '../../scripts/tools.ts';
 
 export const QUIETLY = ['--offline', '--no-audit', '--no-fund'];
 

@@ -5,7 +5,7 @@ import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { test } from 'node:test';
 import { brotliCompressSync } from 'node:zlib';
-import { root } from '../../scripts/tools.js';
+import { root } from '../../scripts/tools.ts';
 
 const { variants, maxBrotliBytes } = JSON.parse(readFileSync(join(root, 'pkg.json'), 'utf8'));
 const scripts = readdirSync(join(root, 'pkg')).filter((file) => file.endsWith('.js'));

@@ -1,5 +1,5 @@
 import assert from 'node:assert/strict';
-import { LANES, visit } from './visit.js';
+import { LANES, visit } from './visit.ts';
 
 const ROW = 'matmul 64³';
 

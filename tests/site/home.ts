@@ -1,5 +1,5 @@
 import assert from 'node:assert/strict';
-import { visit } from './visit.js';
+import { visit } from './visit.ts';
 
 visit(
   'index.html',

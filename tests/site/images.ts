@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import type { Page } from 'playwright-core';
 import sharp from 'sharp';
-import { figure, LANES, MARKUP, visit, waitForText } from './visit.js';
+import { figure, LANES, MARKUP, visit, waitForText } from './visit.ts';
 
 const [WIDTH, HEIGHT] = [16, 12];
 

@@ -1,8 +1,8 @@
 import assert from 'node:assert/strict';
 import { readdirSync } from 'node:fs';
 import { join } from 'node:path';
-import { root } from '../../scripts/tools.js';
-import { MARKUP, visit, waitForText } from './visit.js';
+import { root } from '../../scripts/tools.ts';
+import { MARKUP, visit, waitForText } from './visit.ts';
 
 visit('manual.html', 'CPU', 'it lists every page of docs/, and their links lead somewhere', async (visit) => {
   const { page, look } = visit;

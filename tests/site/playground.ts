@@ -1,5 +1,5 @@
 import assert from 'node:assert/strict';
-import { MARKUP, type Visit, visit, waitForText } from './visit.js';
+import { MARKUP, type Visit, visit, waitForText } from './visit.ts';
 
 /** What each example shows. The front page's test runs the painter. */
 const EXAMPLES = {

@@ -1,5 +1,5 @@
 import assert from 'node:assert/strict';
-import { HUB, MARKUP, visit, waitForText } from './visit.js';
+import { HUB, MARKUP, visit, waitForText } from './visit.ts';
 
 const BEST = '#results li:first-child p';
 

@@ -1,12 +1,12 @@
 // One process, so that the site is built once.
 
-import './home.js';
-import './train.js';
-import './search.js';
-import './images.js';
-import './playground.js';
-import './device.js';
-import './manual.js';
-import { runVisits } from './visit.js';
+import './home.ts';
+import './train.ts';
+import './search.ts';
+import './images.ts';
+import './playground.ts';
+import './device.ts';
+import './manual.ts';
+import { runVisits } from './visit.ts';
 
 runVisits();

@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict';
 import type { Page } from 'playwright-core';
-import { figure, type Visit, visit, waitForText } from './visit.js';
+import { figure, type Visit, visit, waitForText } from './visit.ts';
 
 /** Strokes, as pairs of hundredths of the pad. The 7 is small and off to one side. */
 const DRAWINGS = {

@@ -8,10 +8,10 @@ import { join } from 'node:path';
 import { after, describe, test } from 'node:test';
 import type { Browser, Page } from 'playwright-core';
 import { build, type PreviewServer, preview } from 'vite';
-import { launchChromium } from '../../scripts/browser.js';
-import { modelsPlugin } from '../../scripts/models.js';
-import { root } from '../../scripts/tools.js';
-import config from '../../www/vite.config.js';
+import { launchChromium } from '../../scripts/browser.ts';
+import { modelsPlugin } from '../../scripts/models.ts';
+import { root } from '../../scripts/tools.ts';
+import config from '../../www/vite.config.ts';
 
 export type Lane = 'CPU' | 'GPU';
 export const LANES: Lane[] = ['CPU', 'GPU'];

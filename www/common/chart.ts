@@ -1,6 +1,6 @@
 // Line charts. The plot is a unit square that CSS stretches, so the labels stay the size of other text.
 
-import { make } from './dom.js';
+import { make } from './dom.ts';
 
 export interface Series {
   name: string;

@@ -1,6 +1,6 @@
 // The ways to give a page a file: its button, and a drop anywhere on it.
 
-import { element } from './dom.js';
+import { element } from './dom.ts';
 
 export function onFile(use: (file: File) => void): void {
   const input = element<HTMLInputElement>('#file');

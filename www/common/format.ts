@@ -1,4 +1,4 @@
-export { duration } from '../../benches/report.js';
+export { duration } from '../../benches/report.ts';
 
 export const count = (n: number) => n.toLocaleString('en');
 

@@ -1,6 +1,6 @@
 // Colours code that is only read: JavaScript, Rust, WGSL and commands, which are alike enough for one pattern.
 
-import { element, make } from './dom.js';
+import { element, make } from './dom.ts';
 
 const KEYWORDS =
   'alias|as|async|await|break|class|const|continue|else|export|extends|false|fn|for|from|function|if|impl|import|' +

@@ -1,7 +1,7 @@
 // Finds out which lanes this browser has.
 
 import { type Device, type DeviceInfo, deviceInfo, init } from 'tenrec';
-import { expose } from './expose.js';
+import { expose } from './expose.ts';
 
 export type Info<D extends Device> = Extract<DeviceInfo, { device: D }>;
 

@@ -1,13 +1,13 @@
 // The switch between the CPU and the GPU, and what every page says about them. The choice lasts for the visit.
 
 import type { Device } from 'tenrec';
-import { chosen, element, setText } from './dom.js';
-import { counted } from './format.js';
-import type { api, Info, Lanes } from './lane-worker.js';
+import { chosen, element, setText } from './dom.ts';
+import { counted } from './format.ts';
 import LaneWorker from './lane-worker.js?worker';
-import { Remote } from './remote.js';
-import { showFailure } from './status.js';
-import { stored } from './stored.js';
+import type { api, Info, Lanes } from './lane-worker.ts';
+import { Remote } from './remote.ts';
+import { showFailure } from './status.ts';
+import { stored } from './stored.ts';
 
 export interface Lane {
   device: Device;

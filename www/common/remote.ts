@@ -1,6 +1,6 @@
 // Calls the functions that a worker exposes. Ending the worker stops any work at once, and frees all its tensors.
 
-import type { Handler, Reply, Request } from './expose.js';
+import type { Handler, Reply, Request } from './expose.ts';
 
 /** What the calls that were under way reject with when their worker is stopped. */
 export class Stopped extends Error {}
@@ -11,8 +11,11 @@ export class Remote<Api extends Record<string, Handler>> {
   #worker: Worker | undefined;
   #calls = new Map<number, Record<Reply['kind'], (value: never) => void>>();
   #lastId = 0;
+  readonly #WorkerClass: new () => Worker;
 
-  constructor(private readonly WorkerClass: new () => Worker) {}
+  constructor(WorkerClass: new () => Worker) {
+    this.#WorkerClass = WorkerClass;
+  }
 
   /** Starts the worker if it is not running. */
   call<M extends keyof Api & string>(
@@ -36,7 +39,7 @@ export class Remote<Api extends Record<string, Handler>> {
   }
 
   #start(): Worker {
-    const worker = new this.WorkerClass();
+    const worker = new this.#WorkerClass();
     worker.onmessage = ({ data: { id, kind, value } }: MessageEvent<Reply>) => {
       this.#calls.get(id)?.[kind]((kind === 'error' ? new Error(value as string) : value) as never);
       if (kind !== 'event') this.#calls.delete(id);

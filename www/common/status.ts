@@ -1,7 +1,7 @@
 // The line in which a page says what it is doing, or what went wrong.
 
-import { element } from './dom.js';
-import { Stopped } from './remote.js';
+import { element } from './dom.ts';
+import { Stopped } from './remote.ts';
 
 export function setStatus(state: 'idle' | 'busy' | 'done' | 'failed', text: string): void {
   const status = element('#status');

@@ -1,13 +1,13 @@
 // Has the libraries take turns on each row, by the method of `npm run bench`.
 
 import type { Device } from 'tenrec';
-import type { Runner } from '../../benches/host.js';
-import { measure, type Timing } from '../../benches/measure.js';
-import type { Row } from '../../benches/rows.js';
-import { expose } from '../common/expose.js';
-import { Remote } from '../common/remote.js';
-import type { api as libraryApi } from './library-worker.js';
+import type { Runner } from '../../benches/host.ts';
+import { measure, type Timing } from '../../benches/measure.ts';
+import type { Row } from '../../benches/rows.ts';
+import { expose } from '../common/expose.ts';
+import { Remote } from '../common/remote.ts';
 import LibraryWorker from './library-worker.js?worker';
+import type { api as libraryApi } from './library-worker.ts';
 
 export interface Timed {
   /** The row, or a library that could not start. */

@@ -1,10 +1,10 @@
 // Compares the GPU lane with the CPU lane. With no GPU, it compares the CPU's float32 with its float64.
 
 import { type Device, init, type Tensor, tensor } from 'tenrec';
-import { makeInputs } from '../../benches/inputs.js';
-import { expose } from '../common/expose.js';
-import { CHECK_NAMES, type CheckName } from './check-names.js';
-import { CHECKS } from './checks.js';
+import { makeInputs } from '../../benches/inputs.ts';
+import { expose } from '../common/expose.ts';
+import { CHECK_NAMES, type CheckName } from './check-names.ts';
+import { CHECKS } from './checks.ts';
 
 /** Relative to the largest element. The lanes sum in different orders. */
 const TOLERANCE = 1e-4;

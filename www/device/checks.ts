@@ -1,7 +1,7 @@
 // What the self-check computes: a sample of each family of kernels. `draw` gives the same numbers on every device.
 
 import { autograd, fft, linalg, nn, type Tensor } from 'tenrec';
-import type { CheckName } from './check-names.js';
+import type { CheckName } from './check-names.ts';
 
 const F = nn.functional;
 

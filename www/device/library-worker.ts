@@ -1,11 +1,11 @@
 // One library of the benchmark, in a worker of its own. It is loaded only now, and from this site.
 
 import type { Device } from 'tenrec';
-import type { Start } from '../../benches/browser/library.js';
-import { createRunner } from '../../benches/browser/runner.js';
-import type { Runner } from '../../benches/host.js';
-import type { Row } from '../../benches/rows.js';
-import { expose } from '../common/expose.js';
+import type { Start } from '../../benches/browser/library.ts';
+import { createRunner } from '../../benches/browser/runner.ts';
+import type { Runner } from '../../benches/host.ts';
+import type { Row } from '../../benches/rows.ts';
+import { expose } from '../common/expose.ts';
 
 const adapters = import.meta.glob<Start>('./{tenrec,jax-js,jax-js-jit,tfjs}.ts', {
   base: '../../benches/browser/libraries',

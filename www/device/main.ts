@@ -1,17 +1,17 @@
 // Runs the self-check and then the benchmark, and shows each result as it comes.
 
-import { element, make, setText } from '../common/dom.js';
-import { counted } from '../common/format.js';
-import { type Lane, withLane } from '../common/lane.js';
-import { Remote, Stopped } from '../common/remote.js';
-import { setStatus, showFailure } from '../common/status.js';
-import type { api as benchApi, Timed } from './bench-worker.js';
+import { element, make, setText } from '../common/dom.ts';
+import { counted } from '../common/format.ts';
+import { type Lane, withLane } from '../common/lane.ts';
+import { Remote, Stopped } from '../common/remote.ts';
+import { setStatus, showFailure } from '../common/status.ts';
 import BenchWorker from './bench-worker.js?worker';
-import { CHECK_NAMES } from './check-names.js';
-import type { Checked, api as checkApi } from './check-worker.js';
+import type { api as benchApi, Timed } from './bench-worker.ts';
+import { CHECK_NAMES } from './check-names.ts';
 import CheckWorker from './check-worker.js?worker';
-import { asText, facts } from './report.js';
-import { chosenRows, LIBRARIES, offerRows, showTimings } from './timings.js';
+import type { Checked, api as checkApi } from './check-worker.ts';
+import { asText, facts } from './report.ts';
+import { chosenRows, LIBRARIES, offerRows, showTimings } from './timings.ts';
 
 const [checker, bencher] = [
   new Remote<typeof checkApi>(CheckWorker),

@@ -1,12 +1,12 @@
 // What is known of the device, and all the results as Markdown.
 
-import type { Timing } from '../../benches/measure.js';
-import { report, table } from '../../benches/report.js';
-import { size } from '../common/format.js';
-import { describeCpu, describeGpu, type Lane } from '../common/lane.js';
-import type { Timed } from './bench-worker.js';
-import type { Checked } from './check-worker.js';
-import { LIBRARIES } from './timings.js';
+import type { Timing } from '../../benches/measure.ts';
+import { report, table } from '../../benches/report.ts';
+import { size } from '../common/format.ts';
+import { describeCpu, describeGpu, type Lane } from '../common/lane.ts';
+import type { Timed } from './bench-worker.ts';
+import type { Checked } from './check-worker.ts';
+import { LIBRARIES } from './timings.ts';
 
 export function facts({ all: { cpu, gpu } }: Lane): [name: string, value: string][] {
   const ofGpu: [string, string][] =

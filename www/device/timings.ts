@@ -1,11 +1,11 @@
 // The benchmark's choice of rows, and its chart.
 
-import { SUBJECT } from '../../benches/host.js';
-import { geometricMean, speedUp } from '../../benches/report.js';
-import { makeRows, type Row } from '../../benches/rows.js';
-import { bar, element, make, setText } from '../common/dom.js';
-import { counted, duration } from '../common/format.js';
-import type { Timed } from './bench-worker.js';
+import { SUBJECT } from '../../benches/host.ts';
+import { geometricMean, speedUp } from '../../benches/report.ts';
+import { makeRows, type Row } from '../../benches/rows.ts';
+import { bar, element, make, setText } from '../common/dom.ts';
+import { counted, duration } from '../common/format.ts';
+import type { Timed } from './bench-worker.ts';
 
 const TITLES: Record<string, string> = {
   [SUBJECT]: 'tenrec',

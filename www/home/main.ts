@@ -1,11 +1,11 @@
 // Runs the program that the front page shows.
 
-import { element } from '../common/dom.js';
-import { showSource } from '../common/highlight.js';
-import { withLane } from '../common/lane.js';
-import { setStatus } from '../common/status.js';
+import { element } from '../common/dom.ts';
+import { showSource } from '../common/highlight.ts';
+import { withLane } from '../common/lane.ts';
+import { setStatus } from '../common/status.ts';
 import code from '../playground/examples/painter.js?raw';
-import { run, stop } from '../playground/runner.js';
+import { run, stop } from '../playground/runner.ts';
 
 showSource(code);
 withLane(({ device, emulated }) => {

@@ -1,17 +1,17 @@
 // Opens a picture, and keeps the two results in step with their controls.
 
-import { chart } from '../common/chart.js';
-import { chosen, element, paint, setText } from '../common/dom.js';
-import { onFile } from '../common/files.js';
-import { duration, percent } from '../common/format.js';
-import { showSource } from '../common/highlight.js';
-import { type Lane, withLane } from '../common/lane.js';
-import { coalesced, Remote } from '../common/remote.js';
-import { setStatus, showFailure } from '../common/status.js';
-import { fetchSample } from './decode.js';
+import { chart } from '../common/chart.ts';
+import { chosen, element, paint, setText } from '../common/dom.ts';
+import { onFile } from '../common/files.ts';
+import { duration, percent } from '../common/format.ts';
+import { showSource } from '../common/highlight.ts';
+import { type Lane, withLane } from '../common/lane.ts';
+import { coalesced, Remote } from '../common/remote.ts';
+import { setStatus, showFailure } from '../common/status.ts';
+import { fetchSample } from './decode.ts';
 import source from './picture.js?raw';
-import type { api } from './worker.js';
 import ImagesWorker from './worker.js?worker';
+import type { api } from './worker.ts';
 
 /** The longest side that a picture keeps. An emulated GPU would take minutes over the larger. */
 const [SIDE, EMULATED_SIDE] = [540, 48];

@@ -1,9 +1,9 @@
 // Holds one picture's decompositions, and makes pictures from them.
 
 import { type Device, dispose, fromImage, init, scope, toImageData } from 'tenrec';
-import { expose } from '../common/expose.js';
-import { decode } from './decode.js';
-import { analyse, compress, filter, type filters, type Picture } from './picture.js';
+import { expose } from '../common/expose.ts';
+import { decode } from './decode.ts';
+import { analyse, compress, filter, type filters, type Picture } from './picture.ts';
 
 let picture: Picture;
 

@@ -2,8 +2,8 @@
 
 import { marked, type Token } from 'marked';
 import readme from '../../README.md?raw';
-import { element, make } from '../common/dom.js';
-import { codeBlock } from '../common/highlight.js';
+import { element, make } from '../common/dom.ts';
+import { codeBlock } from '../common/highlight.ts';
 
 const PAGES = import.meta.glob<string>('./*.md', { base: '../../docs', query: '?raw', import: 'default' });
 const CHARTS = import.meta.glob<string>('./*.svg', {

@@ -1,10 +1,10 @@
 // The list of the kernels that a program ran. On a GPU, each opens to show its shader.
 
-import { bar, element, make, setText } from '../common/dom.js';
-import { count, counted, duration, size } from '../common/format.js';
-import { codeBlock } from '../common/highlight.js';
-import { indented } from './indent.js';
-import type { Kernel } from './worker.js';
+import { bar, element, make, setText } from '../common/dom.ts';
+import { count, counted, duration, size } from '../common/format.ts';
+import { codeBlock } from '../common/highlight.ts';
+import { indented } from './indent.ts';
+import type { Kernel } from './worker.ts';
 
 const cells = (...contents: (string | Node)[]) => contents.map((content) => make('span', content));
 

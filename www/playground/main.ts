@@ -1,14 +1,14 @@
 // Joins the editor, the examples and the runner.
 
-import { element, make } from '../common/dom.js';
-import { type Lane, withLane } from '../common/lane.js';
-import { setStatus } from '../common/status.js';
-import { stored } from '../common/stored.js';
-import { Editor } from './editor.js';
-import { EXAMPLES } from './examples.js';
-import { showKernels } from './kernels.js';
-import { run, stop } from './runner.js';
-import type { Failure } from './worker.js';
+import { element, make } from '../common/dom.ts';
+import { type Lane, withLane } from '../common/lane.ts';
+import { setStatus } from '../common/status.ts';
+import { stored } from '../common/stored.ts';
+import { Editor } from './editor.ts';
+import { EXAMPLES } from './examples.ts';
+import { showKernels } from './kernels.ts';
+import { run, stop } from './runner.ts';
+import type { Failure } from './worker.ts';
 
 /** The menu's entry for what the visitor last edited, which outlasts a reload and a look at an example. */
 const OWN = 'own';

@@ -1,8 +1,8 @@
 // How a program prints and draws. Each output has a numbered slot, which keeps the order while GPU reads are awaited.
 
 import { arange, noGrad, scope, Tensor, tensor, toImageData } from 'tenrec';
-import type { Series } from '../common/chart.js';
-import { line } from './inspect.js';
+import type { Series } from '../common/chart.ts';
+import { line } from './inspect.ts';
 
 /** These bounds keep a runaway program from flooding the page, which must stay free to stop it. */
 const [MOST_SLOTS, MOST_CHARACTERS, MOST_POINTS, MOST_SERIES, REDRAW_MS] = [300, 20_000, 2000, 12, 16];
@@ -39,8 +39,11 @@ export class Outlet {
   #slots = 0;
   #titled = new Map<string, { slot: number; turn: number; sentAt: number }>();
   #pending = new Set<Promise<void>>();
+  readonly #send: (placed: Placed) => void;
 
-  constructor(private readonly send: (placed: Placed) => void) {}
+  constructor(send: (placed: Placed) => void) {
+    this.#send = send;
+  }
 
   log = (...values: unknown[]): void => {
     const slot = this.#claim();
@@ -52,9 +55,9 @@ export class Outlet {
       return `\0${copies.length - 1}\0\n`;
     });
     const filled = (tensors: Tensor[]) => now.replace(/\0(\d+)\0\n/g, (_, index) => `${tensors[index]}`);
-    if (copies.length === 0) this.send({ slot, output: text(now) });
+    if (copies.length === 0) this.#send({ slot, output: text(now) });
     else
-      this.#track(Promise.all(copies).then((tensors) => this.send({ slot, output: text(filled(tensors)) })));
+      this.#track(Promise.all(copies).then((tensors) => this.#send({ slot, output: text(filled(tensors)) })));
   };
 
   /** Draws a list of numbers, or an object of several. */
@@ -95,7 +98,7 @@ export class Outlet {
   #claim(): number | undefined {
     const slot = this.#slots++;
     if (slot === MOST_SLOTS)
-      this.send({ slot, output: text(`Only the first ${MOST_SLOTS} outputs are shown.`) });
+      this.#send({ slot, output: text(`Only the first ${MOST_SLOTS} outputs are shown.`) });
     return slot < MOST_SLOTS ? slot : undefined;
   }
 
@@ -119,7 +122,7 @@ export class Outlet {
         if (wait > 0) await new Promise((resolve) => setTimeout(resolve, wait));
         if (place.slot < 0 || turn !== place.turn) return;
         place.sentAt = performance.now();
-        this.send({ slot: place.slot, output });
+        this.#send({ slot: place.slot, output });
       }),
     );
   }

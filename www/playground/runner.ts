@@ -1,14 +1,14 @@
 // Runs programs from a page's button, and shows what they print and draw.
 
 import type { Device } from 'tenrec';
-import { chart } from '../common/chart.js';
-import { element, make, paint, setText } from '../common/dom.js';
-import { duration } from '../common/format.js';
-import { Remote, Stopped } from '../common/remote.js';
-import { setStatus, showFailure } from '../common/status.js';
-import type { Output, Placed } from './outlet.js';
-import type { api } from './worker.js';
+import { chart } from '../common/chart.ts';
+import { element, make, paint, setText } from '../common/dom.ts';
+import { duration } from '../common/format.ts';
+import { Remote, Stopped } from '../common/remote.ts';
+import { setStatus, showFailure } from '../common/status.ts';
+import type { Output, Placed } from './outlet.ts';
 import ProgramWorker from './worker.js?worker';
+import type { api } from './worker.ts';
 
 export type Result = Awaited<ReturnType<typeof api.run>>;
 

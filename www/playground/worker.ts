@@ -1,9 +1,9 @@
 // Runs one program, as a module. The page starts a new worker for each.
 
 import * as tenrec from 'tenrec';
-import { expose } from '../common/expose.js';
-import { decode, fetchSample } from '../images/decode.js';
-import { Outlet, type Placed } from './outlet.js';
+import { expose } from '../common/expose.ts';
+import { decode, fetchSample } from '../images/decode.ts';
+import { Outlet, type Placed } from './outlet.ts';
 
 /** All the runs of one shader, or on the CPU of one routine. */
 export interface Kernel extends tenrec.KernelProfile {

@@ -2,7 +2,7 @@
 
 import { createRequire } from 'node:module';
 import type { Plugin } from 'vite';
-import { CLASSES, DIGITS_FILE, PIXELS, RECORD } from '../train/digits.js';
+import { CLASSES, DIGITS_FILE, PIXELS, RECORD } from '../train/digits.ts';
 
 function readRecords(label: number): Uint8Array[] {
   const { data }: { data: number[] } = createRequire(import.meta.url)(`mnist/src/digits/${label}.json`);

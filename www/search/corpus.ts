@@ -1,9 +1,9 @@
 // The text that is searched: typed, opened from a file, or the sample.
 
-import { element, setText } from '../common/dom.js';
-import { onFile } from '../common/files.js';
-import { count, counted } from '../common/format.js';
-import { setStatus } from '../common/status.js';
+import { element, setText } from '../common/dom.ts';
+import { onFile } from '../common/files.ts';
+import { count, counted } from '../common/format.ts';
+import { setStatus } from '../common/status.ts';
 import sample from './sample.txt?raw';
 
 const MOST_SENTENCES = 2000;

@@ -1,16 +1,16 @@
 // Runs searches, and shows their progress and results.
 
 import source from '../../examples/models/minilm.js?raw';
-import { bar, element, make } from '../common/dom.js';
-import { count, counted, duration, size } from '../common/format.js';
-import { showSource } from '../common/highlight.js';
-import { type Lane, withLane } from '../common/lane.js';
-import { coalesced, Remote } from '../common/remote.js';
-import { setStatus, showFailure } from '../common/status.js';
-import { sentences, watchCorpus } from './corpus.js';
-import { forget, isStored, WEIGHTS_BYTES } from './store.js';
-import type { api, Progress } from './worker.js';
+import { bar, element, make } from '../common/dom.ts';
+import { count, counted, duration, size } from '../common/format.ts';
+import { showSource } from '../common/highlight.ts';
+import { type Lane, withLane } from '../common/lane.ts';
+import { coalesced, Remote } from '../common/remote.ts';
+import { setStatus, showFailure } from '../common/status.ts';
+import { sentences, watchCorpus } from './corpus.ts';
+import { forget, isStored, WEIGHTS_BYTES } from './store.ts';
 import SearchWorker from './worker.js?worker';
+import type { api, Progress } from './worker.ts';
 
 const SUGGESTIONS = [
   'I can’t sleep',

@@ -2,9 +2,9 @@
 
 import { Tokenizer } from '@huggingface/tokenizers';
 import { cat, type Device, dispose, init, scope, type Tensor } from 'tenrec';
-import { MiniLM, shortened } from '../../examples/models/minilm.js';
-import { expose } from '../common/expose.js';
-import { load, WEIGHTS } from './store.js';
+import { MiniLM, shortened } from '../../examples/models/minilm.ts';
+import { expose } from '../common/expose.ts';
+import { load, WEIGHTS } from './store.ts';
 
 const BATCH = 16;
 const RESULTS = 6;

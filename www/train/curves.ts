@@ -1,9 +1,9 @@
 // The figures and the two curves of a run.
 
-import { chart } from '../common/chart.js';
-import { element, setText } from '../common/dom.js';
-import { percent } from '../common/format.js';
-import type { Progress } from './worker.js';
+import { chart } from '../common/chart.ts';
+import { element, setText } from '../common/dom.ts';
+import { percent } from '../common/format.ts';
+import type { Progress } from './worker.ts';
 
 /** The rate is over this many of the latest steps, which leaves out the start, when shaders compile. */
 const RATE_WINDOW = 50;

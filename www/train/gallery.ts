@@ -1,7 +1,7 @@
 // Some held-out digits, with what the network takes each for.
 
-import { element, make, paint } from '../common/dom.js';
-import { digitAt, SIDE } from './digits.js';
+import { element, make, paint } from '../common/dom.ts';
+import { digitAt, SIDE } from './digits.ts';
 
 const SHOWN = 48;
 

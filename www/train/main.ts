@@ -1,18 +1,18 @@
 // Starts and stops training, and has the network read the pad.
 
-import { bar, chosen, element, make, setText } from '../common/dom.js';
-import { percent } from '../common/format.js';
-import { showSource } from '../common/highlight.js';
-import { type Lane, withLane } from '../common/lane.js';
-import { coalesced, Remote, Stopped } from '../common/remote.js';
-import { setStatus, showFailure } from '../common/status.js';
-import { showCurves } from './curves.js';
-import { CLASSES, digitAt, fetchDigits, HELD_OUT } from './digits.js';
-import { drawDigits, showGuesses } from './gallery.js';
-import { Pad } from './pad.js';
+import { bar, chosen, element, make, setText } from '../common/dom.ts';
+import { percent } from '../common/format.ts';
+import { showSource } from '../common/highlight.ts';
+import { type Lane, withLane } from '../common/lane.ts';
+import { coalesced, Remote, Stopped } from '../common/remote.ts';
+import { setStatus, showFailure } from '../common/status.ts';
+import { showCurves } from './curves.ts';
+import { CLASSES, digitAt, fetchDigits, HELD_OUT } from './digits.ts';
+import { drawDigits, showGuesses } from './gallery.ts';
+import { Pad } from './pad.ts';
 import source from './train.js?raw';
-import type { api, Job, Progress } from './worker.js';
 import TrainWorker from './worker.js?worker';
+import type { api, Job, Progress } from './worker.ts';
 
 const remote = new Remote<typeof api>(TrainWorker);
 let history: Progress[] = [];

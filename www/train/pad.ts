@@ -1,8 +1,8 @@
 // The pad, which takes a pointer or the keyboard.
 
-import { element } from '../common/dom.js';
-import { inked } from './gallery.js';
-import { type Point, toDigit, trace } from './strokes.js';
+import { element } from '../common/dom.ts';
+import { inked } from './gallery.ts';
+import { type Point, toDigit, trace } from './strokes.ts';
 
 const PEN_WIDTH = 0.075;
 const KEY_STEP = 0.0625;
@@ -21,8 +21,10 @@ export class Pad {
   #strokes: Point[][] = [];
   #pen: Point = [0.5, 0.25];
   #down = false;
+  readonly #onChange: () => void;
 
-  constructor(private readonly onChange: () => void) {
+  constructor(onChange: () => void) {
+    this.#onChange = onChange;
     const canvas = this.#canvas;
     // So that a screen reader passes the arrow keys on.
     canvas.role = 'application';
@@ -52,7 +54,7 @@ export class Pad {
     [this.#strokes, this.#down, this.shades] = [[], false, shades];
     trace(this.#context, [], 0);
     if (shades) this.#context.drawImage(inked(shades), 0, 0, this.#canvas.width, this.#canvas.height);
-    this.onChange();
+    this.#onChange();
   }
 
   #move(to: Point, down: boolean): void {
@@ -68,6 +70,6 @@ export class Pad {
     const enlarged = this.#strokes.map((stroke) => stroke.map(([x, y]): Point => [x * width, y * width]));
     trace(this.#context, enlarged, PEN_WIDTH * width);
     this.shades = toDigit(this.#strokes);
-    this.onChange();
+    this.#onChange();
   }
 }

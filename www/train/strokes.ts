@@ -1,6 +1,6 @@
 // Draws strokes, and turns them into a picture like those that the network learnt from.
 
-import { PIXELS, SIDE } from './digits.js';
+import { PIXELS, SIDE } from './digits.ts';
 
 /** From 0 to 1 across and down the pad. */
 export type Point = [x: number, y: number];

@@ -17,12 +17,12 @@ export const networks = {
 export class DigitReader {
   model: nn.Sequential;
   mean: Tensor;
+  readonly images: Tensor;
+  readonly labels: Tensor;
 
-  constructor(
-    network: keyof typeof networks,
-    readonly images: Tensor,
-    readonly labels: Tensor,
-  ) {
+  constructor(network: keyof typeof networks, images: Tensor, labels: Tensor) {
+    this.images = images;
+    this.labels = labels;
     manualSeed(1);
     this.model = networks[network]();
     this.mean = images.mean(0);
@@ -44,7 +44,7 @@ export class DigitReader {
     const adam = new optim.Adam(this.model.parameters(), { lr: 0.015, betas: [0.7, 0.95] });
     const schedule = new optim.lrScheduler.PolynomialLR(adam, steps);
 
-    for (let step = 0; step < steps; ) {
+    for (let step = 0; step < steps;) {
       for (const rows of randperm(this.labels.length).split(BATCH).slice(0, batches)) {
         adam.zeroGrad();
         const logits = this.logits(this.images.indexSelect(0, rows));

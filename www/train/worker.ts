@@ -1,9 +1,9 @@
 // Trains one network, and then keeps it to read what is drawn.
 
 import { cat, type Device, init, type Tensor, tensor } from 'tenrec';
-import { expose } from '../common/expose.js';
-import { HELD_OUT, PIXELS, RECORD } from './digits.js';
-import { DigitReader, type networks } from './train.js';
+import { expose } from '../common/expose.ts';
+import { HELD_OUT, PIXELS, RECORD } from './digits.ts';
+import { DigitReader, type networks } from './train.ts';
 
 const TESTS_AN_EPOCH = 4;
 /** On the CPU a read resolves at once, so messages only get in if the loop makes room for them this often. */

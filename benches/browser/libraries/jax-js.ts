@@ -1,8 +1,8 @@
 import { blockUntilReady, defaultDevice, init, lax, nn, numpy as np, tree, valueAndGrad } from '@jax-js/jax';
 import type { Device } from '../../../pkg/index.js';
-import type { Row } from '../../rows.js';
-import { type Call, type Library, reportCores } from '../library.js';
-import { HEADS, type Layers, layersOf, NETWORKS, type Network } from '../networks.js';
+import type { Row } from '../../rows.ts';
+import { type Call, type Library, reportCores } from '../library.ts';
+import { HEADS, type Layers, layersOf, NETWORKS, type Network } from '../networks.ts';
 
 /** `jit`, or a stand-in that leaves a function as it is. */
 export type Compile = <Args extends unknown[], Result>(

@@ -1,6 +1,6 @@
 import * as np from 'numpy-ts';
-import type { Row } from '../../rows.js';
-import { type Call, chain, type Library } from '../library.js';
+import type { Row } from '../../rows.ts';
+import { type Call, chain, type Library } from '../library.ts';
 
 /** A whole-array reduction gives a plain number. */
 type Value = np.NDArray | number;

@@ -1,6 +1,6 @@
 import { env, InferenceSession, Tensor } from 'onnxruntime-web/wasm';
-import type { Row } from '../../rows.js';
-import { type Call, type Library, modelUrl } from '../library.js';
+import type { Row } from '../../rows.ts';
+import { type Call, type Library, modelUrl } from '../library.ts';
 
 type Value = Tensor | Promise<Tensor>;
 

@@ -1,6 +1,6 @@
-import { Gpt2 } from '../../../examples/models/gpt2.js';
-import { MiniLM } from '../../../examples/models/minilm.js';
-import { ResNet18 } from '../../../examples/models/resnet.js';
+import { Gpt2 } from '../../../examples/models/gpt2.ts';
+import { MiniLM } from '../../../examples/models/minilm.ts';
+import { ResNet18 } from '../../../examples/models/resnet.ts';
 import {
   cat,
   type Device,
@@ -15,9 +15,9 @@ import {
   tensor,
   viewAsComplex,
 } from '../../../pkg/index.js';
-import type { Row } from '../../rows.js';
-import { type Call, chain, type Library, modelUrl } from '../library.js';
-import { HEADS, type Layers, layersOf, NETWORKS, type Network } from '../networks.js';
+import type { Row } from '../../rows.ts';
+import { type Call, chain, type Library, modelUrl } from '../library.ts';
+import { HEADS, type Layers, layersOf, NETWORKS, type Network } from '../networks.ts';
 
 const F = nn.functional;
 

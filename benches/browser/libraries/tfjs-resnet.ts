@@ -1,7 +1,7 @@
 // ResNet-18 as tfjs's converter would leave it: the channels last, and each batch norm folded into a fused convolution.
 
 import * as tf from '@tensorflow/tfjs-core';
-import { type Call, modelUrl } from '../library.js';
+import { type Call, modelUrl } from '../library.ts';
 
 interface Entry {
   dtype: string;

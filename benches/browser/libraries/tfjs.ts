@@ -5,11 +5,11 @@ import threadedUrl from '@tensorflow/tfjs-backend-wasm/dist/tfjs-backend-wasm-th
 import type { WebGPUBackend } from '@tensorflow/tfjs-backend-webgpu';
 import * as tf from '@tensorflow/tfjs-core';
 import type { Device } from '../../../pkg/index.js';
-import type { Row } from '../../rows.js';
+import type { Row } from '../../rows.ts';
 import '@tensorflow/tfjs-core/dist/register_all_gradients';
-import { type Call, chain, type Library, reportCores } from '../library.js';
-import { HEADS, type Layers, layersOf, NETWORKS, type Network } from '../networks.js';
-import { resnet } from './tfjs-resnet.js';
+import { type Call, chain, type Library, reportCores } from '../library.ts';
+import { HEADS, type Layers, layersOf, NETWORKS, type Network } from '../networks.ts';
+import { resnet } from './tfjs-resnet.ts';
 
 function gelu(x: tf.Tensor): tf.Tensor {
   const inner = tf.mul(tf.add(tf.mul(tf.mul(tf.mul(x, x), x), 0.044715), x), 0.79788456);

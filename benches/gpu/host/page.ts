@@ -1,4 +1,4 @@
-import { type Kind, type Library, SIDE } from './library.js';
+import { type Kind, type Library, SIDE } from './library.ts';
 
 /**
  * What follows each step: nothing, so that a library may fuse and batch; a submit, which gives the step kernels of its

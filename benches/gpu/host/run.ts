@@ -4,14 +4,14 @@
 import { join } from 'node:path';
 import type { Browser } from 'playwright-core';
 import { createServer } from 'vite';
-import { launchChromium } from '../../../scripts/browser.js';
-import { root } from '../../../scripts/tools.js';
-import { checkAgreement } from '../../check.js';
-import { withCleanUp } from '../../host.js';
-import { duration, table } from '../../report.js';
-import { alternate, type Entrant } from '../../sample.js';
-import { type Kind, OPERATIONS } from './library.js';
-import type { Wait } from './page.js';
+import { launchChromium } from '../../../scripts/browser.ts';
+import { root } from '../../../scripts/tools.ts';
+import { checkAgreement } from '../../check.ts';
+import { withCleanUp } from '../../host.ts';
+import { duration, table } from '../../report.ts';
+import { alternate, type Entrant } from '../../sample.ts';
+import { type Kind, OPERATIONS } from './library.ts';
+import type { Wait } from './page.ts';
 
 const LIBRARIES = ['tenrec', 'jax-js', 'jax-js-jit', 'tfjs'];
 const PEERS = ['@jax-js/jax', '@tensorflow/tfjs-backend-webgpu', '@tensorflow/tfjs-core'];

@@ -4,8 +4,8 @@ import { execFileSync } from 'node:child_process';
 import { cpSync, mkdirSync, readdirSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { parseArgs } from 'node:util';
-import { conda } from '../../../scripts/tools/conda.js';
-import { root, run } from '../../../scripts/tools.js';
+import { conda } from '../../../scripts/tools/conda.ts';
+import { root, run } from '../../../scripts/tools.ts';
 
 const KIT = join(root, 'target/gpu-kit');
 /** The Vulkan loader, and what NVIDIA's driver loads even with no display. A server may have none of them. */

@@ -71,7 +71,7 @@ pub(super) fn run(
     operands: &[&Buffer],
     outputs: &mut [&mut Buffer],
 ) -> Result<()> {
-    map::fill(job, SmallVec::inline([outputs[0].elements_mut()]))?;
+    map::fill(job, SmallVec::from([outputs[0].elements_mut()]))?;
     match job.expression.dtype() {
         DType::Float64 => batch::<f64>(linalg, operands, outputs, single::run::<f64, f64>),
         _ => batch::<f32>(linalg, operands, outputs, single::run::<f32, methods::Single>),

@@ -118,7 +118,7 @@ fn with_batch_gradient(
         let (scale, share) = ((variance + eps)?.rsqrt()?, mean.numel() as f64 / x.numel() as f64);
         let (total, moment) = (g.sum(over.clone())?, ((g * (x - &mean))?.sum(over)? * &scale)?);
         let for_input = (g - &total * share)? - (x - &mean)? * ((&moment * &scale)? * share);
-        Ok(SmallVec::inline([Some((for_input * (&scale * weight)?)?), Some(moment), Some(total)]))
+        Ok(SmallVec::from([Some((for_input * (&scale * weight)?)?), Some(moment), Some(total)]))
     };
     y.record("batch_norm")
         .jointly_saving(&[x, weight, bias], &[x, weight, mean, variance], gradients)

@@ -13,7 +13,7 @@ pub struct Extent(pub(crate) SmallVec<usize, 3>);
 
 impl From<usize> for Extent {
     fn from(size: usize) -> Self {
-        Self(SmallVec::inline([size]))
+        Self(SmallVec::from([size]))
     }
 }
 

@@ -1,5 +1,5 @@
 import * as tenrec from 'tenrec';
-import { holds, ok, same, throws } from './support.js';
+import { holds, ok, same, throws } from './support.ts';
 
 const { arange, max, randint, sum, tensor, Tensor, zeros } = tenrec;
 const matrix = () =>

@@ -1,5 +1,5 @@
 import { autograd, complex as fromParts, full, mul, tensor, where } from 'tenrec';
-import { holds, near, same, throws } from './support.js';
+import { holds, near, same, throws } from './support.ts';
 
 const c = (re, im) => ({ re, im });
 

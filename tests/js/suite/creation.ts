@@ -1,5 +1,5 @@
 import { arange, empty, fromBytes, full, linspace, tensor, where, zeros } from 'tenrec';
-import { detached, holds, rejects, same, throws } from './support.js';
+import { detached, holds, rejects, same, throws } from './support.ts';
 
 export const creation = {
   async 'nested arrays give their shape, and a dtype by their elements'(device) {

@@ -1,5 +1,5 @@
 import { deviceInfo, init, ones, profile, profiler, setDefaultDevice, tensor, zeros } from 'tenrec';
-import { holds, ok, rejects, same, throws } from './support.js';
+import { holds, ok, rejects, same, throws } from './support.ts';
 
 export const devices = {
   'deviceInfo describes the default device'(device) {

@@ -1,5 +1,5 @@
 import { arange, autograd, cat, eye, io, linalg, nn, optim, randn, tensor, zeros } from 'tenrec';
-import { holds, ok, rejects, same, throws } from './support.js';
+import { holds, ok, rejects, same, throws } from './support.ts';
 
 export const errors = {
   async "what a user's function throws comes out as it is, and leaves nothing borrowed"() {

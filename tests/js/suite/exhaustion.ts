@@ -1,7 +1,7 @@
 // wasm's memory when it is past 2 GiB, and when it is full. Each of these needs a library of its own.
 
 import { arange, dispose, fft, io, linalg, nn, ones, stats, type Tensor, tensor, zeros } from 'tenrec';
-import { holds, near, ok, range, rejects, same, throws } from './support.js';
+import { holds, near, ok, range, rejects, same, throws } from './support.ts';
 
 const MB = 2 ** 20;
 

@@ -1,5 +1,5 @@
 import { fft as F, hannWindow, istft, randn, real, stft, tensor } from 'tenrec';
-import { holds, near, ok, range, same, throws } from './support.js';
+import { holds, near, ok, range, same, throws } from './support.ts';
 
 const worst = (a, b) => a.sub(b).abs().amax().item();
 

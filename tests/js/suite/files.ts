@@ -1,5 +1,5 @@
 import { arange, io, stats, tensor, zeros } from 'tenrec';
-import { holds, ok, range, rejects, same } from './support.js';
+import { holds, ok, range, rejects, same } from './support.ts';
 
 /** A file that Python wrote: on disk in Node, and on the test's server in a page. */
 const fixture = (name) => new URL(`../../fixtures/files/${name}`, import.meta.url);

@@ -1,5 +1,5 @@
 import { tensor } from 'tenrec';
-import { ok, range, same, seeded } from './support.js';
+import { ok, range, same, seeded } from './support.ts';
 
 const EDGES = [0, 5e-324, 2 ** -1022, 0.1, 1, 1 + 2 ** -52, 2.5, 2 ** 53, Number.MAX_VALUE, Infinity, NaN];
 

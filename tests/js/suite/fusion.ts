@@ -1,7 +1,7 @@
 // The work that the GPU lane does, by its own counts. Each test returns its figures, for the report.
 
 import { nn, ones, optim, randint, randn, tensor, zeros } from 'tenrec';
-import { cost, near, ok, range, same, warmCost } from './support.js';
+import { cost, near, ok, range, same, warmCost } from './support.ts';
 
 const { conv2d, crossEntropy, linear } = nn.functional;
 

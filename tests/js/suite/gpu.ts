@@ -15,7 +15,7 @@ import {
   tensor,
   toGpuBuffer,
 } from 'tenrec';
-import { holds, near, ok, rejects, same, throws } from './support.js';
+import { holds, near, ok, rejects, same, throws } from './support.ts';
 
 export async function reopen(options = {}) {
   await init({ device: 'gpu' });

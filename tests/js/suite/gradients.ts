@@ -1,5 +1,5 @@
 import { autograd, isGradEnabled, noGrad, optim, scope, tensor } from 'tenrec';
-import { holds, leaf, ok, rejects, same, throws } from './support.js';
+import { holds, leaf, ok, rejects, same, throws } from './support.ts';
 
 const squareWithSlope = (slope) =>
   autograd.customGradient((x) => ({ value: x.square(), gradient: (given) => given.mul(x).mul(slope) }));

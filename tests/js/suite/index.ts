@@ -1,31 +1,31 @@
 // The test bodies that run in Node and in a browser. Each takes the name of the default device.
 
 import { init } from 'tenrec';
-import { calls } from './calls.js';
-import { complex } from './complex.js';
-import { creation } from './creation.js';
-import { devices, twoDevices } from './devices.js';
-import { errors } from './errors.js';
-import { exhaustion } from './exhaustion.js';
-import { fft } from './fft.js';
-import { files, longFiles } from './files.js';
-import { float64 } from './float64.js';
-import { fusion } from './fusion.js';
-import { largeTensors } from './gpu.js';
-import { gradients } from './gradients.js';
-import { indexing } from './indexing.js';
-import { kernels } from './kernels.js';
-import { lifetime } from './lifetime.js';
-import { linalg } from './linalg.js';
-import { cpuMemory, longMemory, memory } from './memory.js';
-import { longMisuse, misuse } from './misuse/index.js';
-import { nn } from './nn.js';
-import { numerics } from './numerics.js';
-import { optim } from './optim.js';
-import { overlap } from './overlap.js';
-import { platform } from './platform.js';
-import { random } from './random.js';
-import { reads } from './reads.js';
+import { calls } from './calls.ts';
+import { complex } from './complex.ts';
+import { creation } from './creation.ts';
+import { devices, twoDevices } from './devices.ts';
+import { errors } from './errors.ts';
+import { exhaustion } from './exhaustion.ts';
+import { fft } from './fft.ts';
+import { files, longFiles } from './files.ts';
+import { float64 } from './float64.ts';
+import { fusion } from './fusion.ts';
+import { largeTensors } from './gpu.ts';
+import { gradients } from './gradients.ts';
+import { indexing } from './indexing.ts';
+import { kernels } from './kernels.ts';
+import { lifetime } from './lifetime.ts';
+import { linalg } from './linalg.ts';
+import { cpuMemory, longMemory, memory } from './memory.ts';
+import { longMisuse, misuse } from './misuse/index.ts';
+import { nn } from './nn.ts';
+import { numerics } from './numerics.ts';
+import { optim } from './optim.ts';
+import { overlap } from './overlap.ts';
+import { platform } from './platform.ts';
+import { random } from './random.ts';
+import { reads } from './reads.ts';
 
 const EVERYWHERE = {
   creation,

@@ -1,5 +1,5 @@
 import { arange, tensor, zeros } from 'tenrec';
-import { holds, same, throws } from './support.js';
+import { holds, same, throws } from './support.ts';
 
 const grid = () => arange(12).reshape([3, 4]);
 

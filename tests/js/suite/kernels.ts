@@ -2,7 +2,7 @@
 // uniformity, which native wgpu does not.
 
 import { tensor, zeros } from 'tenrec';
-import { holds, near, range, seeded, smallIntegers, total } from './support.js';
+import { holds, near, range, seeded, smallIntegers, total } from './support.ts';
 
 function product(m, k, n, { transposed = false } = {}) {
   return async () => {

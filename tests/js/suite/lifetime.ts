@@ -1,5 +1,5 @@
 import { dispose, isGradEnabled, keep, noGrad, ones, optim, scope, tensor } from 'tenrec';
-import { holds, near, ok, rejects, same, throws } from './support.js';
+import { holds, near, ok, rejects, same, throws } from './support.ts';
 
 const isDisposed = (handle) => throws(() => handle.add(1), 'disposed', /^add: /);
 

@@ -1,5 +1,5 @@
 import { eye, linalg as la, randn, stack, tensor, zeros } from 'tenrec';
-import { holds, near, ok, rejects, same, throws } from './support.js';
+import { holds, near, ok, rejects, same, throws } from './support.ts';
 
 async function vanishes(difference, tolerance) {
   const greatest = await difference.abs().amax().item();

@@ -1,7 +1,7 @@
 // These need a library that has done nothing yet, since `peakBytes` never falls.
 
 import { emptyCache, nn, ones, optim, randint, scope, stats, tensor } from 'tenrec';
-import { cost, holds, ok, range, same } from './support.js';
+import { cost, holds, ok, range, same } from './support.ts';
 
 const MB = 2 ** 20;
 

@@ -1,10 +1,10 @@
 // The example models against PyTorch's outputs. Each body takes the address of the model's weights.
 
 import { init, io, nn, tensor } from 'tenrec';
-import { Gpt2 } from '../../../examples/models/gpt2.js';
-import { MiniLM } from '../../../examples/models/minilm.js';
-import { preprocess, ResNet18, SIDE } from '../../../examples/models/resnet.js';
-import { cost, ok, range, same, warmCost } from './support.js';
+import { Gpt2 } from '../../../examples/models/gpt2.ts';
+import { MiniLM } from '../../../examples/models/minilm.ts';
+import { preprocess, ResNet18, SIDE } from '../../../examples/models/resnet.ts';
+import { cost, ok, range, same, warmCost } from './support.ts';
 
 const TOLERANCE = 1e-3;
 

@@ -13,7 +13,7 @@ import {
   tensor,
   zeros,
 } from 'tenrec';
-import { holds, near, ok, same, throws } from './support.js';
+import { holds, near, ok, same, throws } from './support.ts';
 
 const LAYERS = new URL('../../fixtures/networks/layers.safetensors', import.meta.url);
 

@@ -1,7 +1,7 @@
 // What WGSL leaves to the driver, and the library must therefore settle itself.
 
 import { tensor } from 'tenrec';
-import { holds, near, range, same, seeded } from './support.js';
+import { holds, near, range, same, seeded } from './support.ts';
 
 const { fround } = Math;
 const [LEAST, GREATEST] = [2 ** -149, 3.4028234663852886e38];

@@ -1,6 +1,6 @@
 import * as tenrec from 'tenrec';
 import answers from '../../fixtures/optim/answers.json' with { type: 'json' };
-import { cost, holds, leaf, near, ok, range, rejects, same, throws } from './support.js';
+import { cost, holds, leaf, near, ok, range, rejects, same, throws } from './support.ts';
 
 const { Generator, io, manualSeed, nn, rand, randn, scope, tensor, zeros } = tenrec;
 const { lrScheduler, ...optimizers } = tenrec.optim;

@@ -1,7 +1,7 @@
 // Calls that are under way at the same time.
 
 import { deviceInfo, init, io, tensor, zeros } from 'tenrec';
-import { detached, holds, range, rejects, same } from './support.js';
+import { detached, holds, range, rejects, same } from './support.ts';
 
 export const overlap = {
   async 'a thousand overlapping reads each see their own moment'() {

@@ -12,8 +12,8 @@ import {
   toImageData,
   toMessage,
 } from 'tenrec';
-import { gpuMisuse } from './misuse/index.js';
-import { holds, range, rejects, same, throws } from './support.js';
+import { gpuMisuse } from './misuse/index.ts';
+import { holds, range, rejects, same, throws } from './support.ts';
 
 const [WIDTH, HEIGHT] = [67, 3];
 const SHADES = range(HEIGHT, (y) => range(WIDTH, (x) => [3 * x, 100 * y, 255 - x]));

@@ -1,5 +1,5 @@
 import { Generator, manualSeed, rand, randint, randn, randperm } from 'tenrec';
-import { holds, near, ok, range, same } from './support.js';
+import { holds, near, ok, range, same } from './support.ts';
 
 export const random = {
   async 'a seed, a generator and manualSeed give one stream'() {

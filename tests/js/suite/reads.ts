@@ -1,5 +1,5 @@
 import { allclose, arange, equal, tensor } from 'tenrec';
-import { holds, logged, ok, rejects, same } from './support.js';
+import { holds, logged, ok, rejects, same } from './support.ts';
 
 const EXTREMES = {
   int8: Int8Array.of(-128, 127, 1),

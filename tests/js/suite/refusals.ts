@@ -20,8 +20,8 @@ import {
   toGpuBuffer,
   zeros,
 } from 'tenrec';
-import { reopenWithBuffersOf } from './gpu.js';
-import { cost, holds, near, ok, range, rejects, same, seeded, throws } from './support.js';
+import { reopenWithBuffersOf } from './gpu.ts';
+import { cost, holds, near, ok, range, rejects, same, seeded, throws } from './support.ts';
 
 /** The elements of a buffer whose commands have batches to themselves. */
 const LARGE = 2 ** 21;

@@ -1,6 +1,6 @@
 import { jit, type numpy as np } from '@jax-js/jax';
-import type { Library } from '../library.js';
-import startEager from './jax-js.js';
+import type { Library } from '../library.ts';
+import startEager from './jax-js.ts';
 
 /** Each step is under `jit`. */
 export default function start(): Promise<Library<np.Array>> {

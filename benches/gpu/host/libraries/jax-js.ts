@@ -1,5 +1,5 @@
 import { defaultDevice, init, nn, numpy as np } from '@jax-js/jax';
-import { type Library, SIDE, stepsOf } from '../library.js';
+import { type Library, SIDE, stepsOf } from '../library.ts';
 
 type Compute = (x: np.Array, w: np.Array) => np.Array;
 

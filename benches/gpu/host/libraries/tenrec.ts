@@ -1,5 +1,5 @@
 import { init, scope, type Tensor, tensor } from '../../../../pkg/index.js';
-import { disposingSteps, type Library, SIDE } from '../library.js';
+import { disposingSteps, type Library, SIDE } from '../library.ts';
 
 export default async function start(): Promise<Library<Tensor>> {
   await init({ device: 'gpu' });

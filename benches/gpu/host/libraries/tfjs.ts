@@ -1,6 +1,6 @@
 import { WebGPUBackend } from '@tensorflow/tfjs-backend-webgpu';
 import * as tf from '@tensorflow/tfjs-core';
-import { disposingSteps, type Library, SIDE } from '../library.js';
+import { disposingSteps, type Library, SIDE } from '../library.ts';
 
 export default async function start(): Promise<Library<tf.Tensor>> {
   tf.enableProdMode();

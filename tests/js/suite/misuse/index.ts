@@ -1,7 +1,7 @@
 import * as tenrec from 'tenrec';
-import { holds, logged, ok, same } from '../support.js';
-import { type Callable, Search } from './search.js';
-import { type Make, TENSORS } from './values.js';
+import { holds, logged, ok, same } from '../support.ts';
+import { type Callable, Search } from './search.ts';
+import { type Make, TENSORS } from './values.ts';
 
 const { io, optim, profiler, Tensor, TensorError, tensor } = tenrec;
 const NOT_FOR_NEW: unknown[] = [TensorError, Tensor, optim.Optimizer, optim.lrScheduler.LRScheduler];

@@ -2,8 +2,8 @@
 // the search gets past each check to those behind it.
 
 import { ones, Tensor, TensorError } from 'tenrec';
-import { range, seeded } from '../support.js';
-import { LIKELY, type Make, VALUES } from './values.js';
+import { range, seeded } from '../support.ts';
+import { LIKELY, type Make, VALUES } from './values.ts';
 
 export type Callable = (...args: unknown[]) => unknown;
 
@@ -36,8 +36,11 @@ export class Search {
   readonly failures = new Map<string, string>();
   readonly neverAccepted: string[] = [];
   readonly #below = seeded(1);
+  readonly #rounds: number;
 
-  constructor(private readonly rounds: number) {}
+  constructor(rounds: number) {
+    this.#rounds = rounds;
+  }
 
   pick<T>(list: readonly T[]): T {
     return list[this.#below(list.length)] as T;
@@ -63,7 +66,7 @@ export class Search {
     const [answers, accepted] = [new Set<string>(), [] as Recipe[]];
     let names: string[] = [];
     // It tries harder until some call is accepted.
-    for (let round = 0; round < this.rounds * (accepted.length > 0 ? 1 : 15); round++, this.calls++) {
+    for (let round = 0; round < this.#rounds * (accepted.length > 0 ? 1 : 15); round++, this.calls++) {
       const parent = this.pick(
         accepted.length > 0 && round % 3 > 0 ? accepted : kept.slice(round % 4 ? -2 : 0),
       );

@@ -1,7 +1,7 @@
 // What the misuse test passes. Each value is made anew for each call, which may change it or dispose of it.
 
 import { arange, Generator, nn, ones, optim, Tensor, tensor, zeros } from 'tenrec';
-import { detached, range } from '../support.js';
+import { detached, range } from '../support.ts';
 
 export type Make = () => unknown;
 
