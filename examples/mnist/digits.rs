@@ -30,7 +30,7 @@ pub fn load(device: &Device) -> Result<(Digits, Digits), Box<dyn Error>> {
                 path.display()
             )
         })?;
-        samples.extend(shades.chunks_exact(PIXELS).map(|image| (image.to_vec(), label)));
+        samples.extend(shades.as_chunks::<PIXELS>().0.iter().map(|image| (image.to_vec(), label)));
     }
     if samples.len() < 2 * HELD_OUT {
         return Err(format!("{} has only {} digits", package.display(), samples.len()).into());

@@ -85,8 +85,8 @@ impl Stored {
 
     fn decode(self, bytes: &[u8], target: &mut [u8]) {
         let mut widen = |half: fn(u16) -> u16| {
-            let slots = target.chunks_exact_mut(2).zip(bytes);
-            slots.for_each(|(slot, &byte)| slot.copy_from_slice(&half(byte.into()).to_le_bytes()));
+            let slots = target.as_chunks_mut().0.iter_mut().zip(bytes);
+            slots.for_each(|(slot, &byte)| *slot = half(byte.into()).to_le_bytes());
         };
         match self {
             Self::E5M2 => widen(|bits| bits << 8),

@@ -45,6 +45,7 @@ const LEN: usize = {
 };
 
 /// Both halves of the entries, parted at compile time so that a module only holds the one that it uses.
+#[expect(clippy::large_const_arrays, reason = "a static would keep both halves")]
 const HALVES: ([Call; LEN], [Description; LEN]) = {
     let (mut calls, mut descriptions) = ([SECTIONS[0][0].0; LEN], [SECTIONS[0][0].1; LEN]);
     let (mut index, mut sections) = (0, SECTIONS);

@@ -188,7 +188,7 @@ impl BatchNorm {
         let [weight, bias] =
             Normalization { eps, affine, bias: true }.parameters("BatchNorm", &[num_features], &create)?;
         let buffer = |made: Result<Tensor>| {
-            named("BatchNorm", || Ok(Some(Buffer(made?.detach())).filter(|_| track_running_stats)))
+            named("BatchNorm", || Ok(track_running_stats.then_some(Buffer(made?.detach()))))
         };
         Ok(Self {
             weight,
