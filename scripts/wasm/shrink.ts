@@ -8,6 +8,8 @@ import { withPlacesAsNames } from './order.ts';
 
 /** Binaryen's other optimisations make the module smaller before compression, and larger after it. */
 const PASSES = [
+  // Moves constant offsets into the loads and stores. Only a stack that is overflowing reaches the lowest kilobyte.
+  ...['--low-memory-unused', '--optimize-added-constants'],
   ...['--duplicate-function-elimination', '--remove-unused-brs', '--merge-blocks', '--code-folding'],
   ...['--reorder-functions-by-name', '--strip-debug'],
 ];

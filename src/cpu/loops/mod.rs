@@ -3,6 +3,7 @@
 mod complex;
 
 use std::marker::PhantomData;
+use std::sync::atomic::{Ordering::SeqCst, compiler_fence};
 
 use fearless_simd::Simd;
 
@@ -74,6 +75,12 @@ pub(super) fn by_element<A: Copy, B: Copy, C: Copy, O>(
     element: impl Fn(A, B, C) -> O,
 ) {
     let (a, b, c) = (*a, *b, *c);
+    // An engine keeps wasm's order, and two inputs come from memory sooner if no store stands between their loads.
+    if cfg!(target_family = "wasm")
+        && const { size_of::<A>() == 4 && size_of::<B>() == 4 && size_of::<C>() == 0 }
+    {
+        compiler_fence(SeqCst);
+    }
     for lane in 0..GROUP {
         output[lane] = element(a[lane], b[lane], c[lane]);
     }
