@@ -29,12 +29,15 @@ pub(super) fn run(job: Job, fold: Fold, axis: Axis, output: &mut Buffer) -> Resu
     let mut partial =
         if segments > 1 { Some(Buffer::for_elements(outer * segments * inner, dtype.size())?) } else { None };
     let totals = partial.as_mut().unwrap_or(output).elements_mut::<u8>();
+    // Blocks keep a sum of floats accurate. Stored values that are not rounded need none.
+    let is_exact = dtype.is_integer() || matches!(fold, Fold::Max | Fold::Min);
+    let block = if is_exact && job.plain().is_some() { ROW_SEGMENT * BLOCK } else { BLOCK };
     // Threads that shared the rows of a segment would each read them in short runs.
     let unit = if outer * segments >= 2 * parallel::threads() { inner } else { 1 };
     parallel::split(totals, unit * dtype.size(), job.cost(), |start, totals| {
         let (evaluator, start) = (&mut job.evaluator()?, start / dtype.size());
         with_folder!(fold, dtype, folder => match inner {
-            1 => rows(evaluator, folder, len, start, bytemuck::cast_slice_mut(totals)),
+            1 => rows(evaluator, folder, [len, block], start, bytemuck::cast_slice_mut(totals)),
             _ => columns(evaluator, folder, axis, segment, start, bytemuck::cast_slice_mut(totals))?,
         });
         Ok(())
@@ -53,14 +56,14 @@ fn abreast(inner: usize) -> usize {
 fn rows<T: Pod>(
     evaluator: &mut Evaluator,
     folder: Folder<T, impl Combine<T>>,
-    len: usize,
+    [len, block]: [usize; 2],
     first: usize,
     totals: &mut [T],
 ) {
     // Two distant entries that are read side by side keep more cache lines on their way. wasm has too few registers.
     let plain = evaluator.plain::<T>().filter(|_| len >= LONG && !cfg!(target_family = "wasm"));
-    if len <= BLOCK && plain.is_none() {
-        let together = BLOCK / len;
+    if len <= block && plain.is_none() {
+        let together = block / len;
         for (totals, row) in totals.chunks_mut(together).zip((first..).step_by(together)) {
             folder.rows(evaluator.values(row * len, totals.len() * len), len, totals);
         }
@@ -77,13 +80,13 @@ fn rows<T: Pod>(
         with_simd!(_simd => for index in 0..half {
             let (own, other) = (positions(index), positions(index + half));
             [totals[index], totals[index + half]] = match own.len() == other.len() {
-                true => folder.pair([&plain[own], &plain[other]], BLOCK),
-                false => [own, other].map(|positions| in_blocks(evaluator, folder, positions)),
+                true => folder.pair([&plain[own], &plain[other]], block),
+                false => [own, other].map(|positions| in_blocks(evaluator, folder, positions, block)),
             };
         });
     }
     for (index, total) in totals.iter_mut().enumerate().skip(2 * half) {
-        *total = in_blocks(evaluator, folder, positions(index));
+        *total = in_blocks(evaluator, folder, positions(index), block);
     }
 }
 
@@ -92,10 +95,11 @@ fn in_blocks<T: Pod>(
     evaluator: &mut Evaluator,
     folder: Folder<T, impl Combine<T>>,
     positions: Range<usize>,
+    block: usize,
 ) -> T {
     let (mut total, mut start) = ([folder.identity], positions.start);
     while start < positions.end {
-        let ([earlier], len) = (total, BLOCK.min(positions.end - start));
+        let ([earlier], len) = (total, block.min(positions.end - start));
         folder.rows(evaluator.values(start, len), len, &mut total);
         if start > positions.start {
             total = [(folder.combine)(earlier, total[0])];

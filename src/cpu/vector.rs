@@ -143,8 +143,11 @@ impl<S: Simd, T: Float> Lanes<S, T> {
     /// `LEN` elements must be readable at `source`.
     #[inline(always)]
     pub unsafe fn read(simd: S, source: *const T) -> Self {
-        // SAFETY: the caller's promise.
-        Self::load(simd, unsafe { std::slice::from_raw_parts(source, Self::LEN) })
+        // SAFETY: the caller's promise. Unless it is told, the compiler tests for null at each load in wasm.
+        unsafe {
+            std::hint::assert_unchecked(!source.is_null());
+            Self::load(simd, std::slice::from_raw_parts(source, Self::LEN))
+        }
     }
 
     /// # Safety
@@ -152,7 +155,10 @@ impl<S: Simd, T: Float> Lanes<S, T> {
     #[inline(always)]
     pub unsafe fn write(self, target: *mut T) {
         // SAFETY: the caller's promise.
-        self.store(unsafe { std::slice::from_raw_parts_mut(target, Self::LEN) });
+        unsafe {
+            std::hint::assert_unchecked(!target.is_null());
+            self.store(std::slice::from_raw_parts_mut(target, Self::LEN));
+        }
     }
 
     #[inline(always)]
