@@ -1,12 +1,12 @@
 import { checkAgreement } from './check.ts';
 import { isPeer, LIMIT, type Runner, SUBJECT } from './host.ts';
 import type { Row } from './rows.ts';
-import { alternate, calibrate, REST_MS } from './sample.ts';
+import { alternate, calibrate, type Entrant, REST_MS } from './sample.ts';
 
 const ROUNDS = 11;
-/** Where tenrec and the best peer are within this factor, noise could decide the row, so it gets more rounds. */
-const CLOSE = 1.2;
-const CLOSE_ROUNDS = 27;
+/** Where tenrec and the best peer are within this factor, noise could decide the row, so it is timed again for longer. */
+const CLOSE = 1.35;
+const CLOSE_ROUNDS = 41;
 /** Hundreds of ticks of a page's clock, which is as coarse as 0.1 ms. */
 const SAMPLE_MS = 30;
 /** Long enough for V8 to replace its baseline code with optimised code. */
@@ -22,7 +22,7 @@ export interface Timing {
 
 /** Times one row in every library that has it, and throws if their results differ. */
 export async function measure(row: Row, runners: Map<string, Runner>): Promise<Map<string, Timing>> {
-  const entrants = [];
+  const entrants: (Entrant & { name: string; first: number })[] = [];
   const results = new Map<string, Float32Array>();
   for (const [name, runner] of runners) {
     if (!(await runner.prepare(row))) continue;
@@ -33,15 +33,17 @@ export async function measure(row: Row, runners: Map<string, Runner>): Promise<M
   }
   checkAgreement(row.name, results);
 
-  const best = Math.min(...entrants.flatMap(({ name, estimate }) => (isPeer(name) ? estimate : [])));
-  const sampled = entrants.filter(({ name, estimate }) => !isPeer(name) || estimate < FAR_BEHIND * best);
+  const best = () => Math.min(...entrants.flatMap(({ name, estimate }) => (isPeer(name) ? estimate : [])));
+  /** Samples all but the peers that are `behind` the best by this factor. */
+  async function sample(behind: number, rounds: number): Promise<void> {
+    const sampled = entrants.filter(({ name, estimate }) => !isPeer(name) || estimate < behind * best());
+    const medians = await alternate(sampled, rounds, REST_MS);
+    for (const [index, entrant] of sampled.entries()) entrant.estimate = medians[index] as number;
+  }
+  await sample(FAR_BEHIND, ROUNDS);
   const own = entrants.find(({ name }) => name === SUBJECT)?.estimate ?? 0;
-  const isClose = Math.max(own / best, best / own) < CLOSE;
-  const medians = await alternate(sampled, isClose ? CLOSE_ROUNDS : ROUNDS, REST_MS);
+  if (Math.max(own / best(), best() / own) < CLOSE) await sample(CLOSE, CLOSE_ROUNDS);
   return new Map(
-    entrants.map((entrant) => {
-      const median = (medians[sampled.indexOf(entrant)] ?? entrant.estimate) / (row.steps ?? 1);
-      return [entrant.name, { first: entrant.first, median }];
-    }),
+    entrants.map(({ name, first, estimate }) => [name, { first, median: estimate / (row.steps ?? 1) }]),
   );
 }

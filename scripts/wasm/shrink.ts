@@ -1,4 +1,4 @@
-// Makes a module compress better, without changing what it does.
+// Makes a module compress better and address memory more simply, without changing what it does.
 
 import { readFileSync, writeFileSync } from 'node:fs';
 import { start } from '../tools.ts';
