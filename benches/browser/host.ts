@@ -51,7 +51,7 @@ async function exportModel({ operation, model }: Row): Promise<void> {
   const weights = await modelFile(model, 'model.safetensors');
   const target = join(dirname(weights), 'exported.onnx');
   if (existsSync(target)) return;
-  const [python = '', script = ''] = pythonProgram('export.py');
+  const [python = '', script = ''] = pythonProgram('export.py', true);
   run(python, ['-B', script, operation, weights, target]);
 }
 

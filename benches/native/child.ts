@@ -37,8 +37,8 @@ export function rustProgram(name: string): string[] {
   return [join(target, 'release', name)];
 }
 
-export function pythonProgram(file: string): string[] {
-  return [python(), join(folder, file)];
+export function pythonProgram(file: string, withOnnx = false): string[] {
+  return [python(withOnnx), join(folder, file)];
 }
 
 /** A folder for the files of raw float32 through which tensors reach a child. */
