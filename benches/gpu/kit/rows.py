@@ -56,7 +56,7 @@ def rows(small: bool) -> list[Row]:
         plain("linear", "linear", (4096, 768), (3072, 768)),
         plain("linear", "linear", (1, 8192), (8192, 8192)),
         plain("matmul", "matmul", (1, 8192), (8192, 8192)),
-        plain("conv2d", "conv2d", (32, 64, 56, 56), (64, 64, 3, 3)),
+        plain("conv2d", "conv2d", (1 if small else 32, 64, 56, 56), (64, 64, 3, 3)),
         plain("attention", "attention", *[(4, 12, 1024, 64)] * 3),
         plain("softmax", "softmax", (8192, 4096)),
         plain("softmax", "softmax", (262144, 128)),
