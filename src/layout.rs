@@ -79,6 +79,11 @@ fn list<T: Copy + Default>(items: &[T]) -> SmallVec<T, 4> {
     }
 }
 
+#[inline(always)]
+fn zeros(rank: usize) -> Strides {
+    if rank <= 4 { list(&[0; 4][..rank]) } else { std::iter::repeat_n(0, rank).collect() }
+}
+
 impl Clone for Layout {
     #[inline]
     fn clone(&self) -> Self {
@@ -90,11 +95,7 @@ impl Layout {
     /// Row-major, from the start of the storage.
     #[inline]
     pub fn contiguous(shape: &[usize]) -> Self {
-        let mut strides: Strides = if shape.len() <= 4 {
-            list(&[1; 4][..shape.len()])
-        } else {
-            std::iter::repeat_n(1, shape.len()).collect()
-        };
+        let mut strides = zeros(shape.len());
         let mut step = 1isize;
         for (stride, &size) in strides.iter_mut().zip(shape).rev() {
             (*stride, step) = (step, step.wrapping_mul(size.max(1) as isize));
@@ -201,11 +202,7 @@ impl Layout {
 
     /// Repeats dimensions of size one, and adds leading ones, to reach a compatible `shape`.
     pub fn broadcast_to(&self, shape: &[usize]) -> Self {
-        let mut strides: Strides = if shape.len() <= 4 {
-            list(&[0; 4][..shape.len()])
-        } else {
-            std::iter::repeat_n(0, shape.len()).collect()
-        };
+        let mut strides = zeros(shape.len());
         for ((stride, &size), (own_size, own)) in strides.iter_mut().zip(shape).rev().zip(self.dims().rev()) {
             *stride = if own_size == size { own } else { 0 };
         }

@@ -1,4 +1,4 @@
-//! One primitive with no program around it, which is how small tensors avoid the interpreter's set-up.
+//! One primitive or product with no program around it, which is how small tensors avoid the interpreter's set-up.
 
 use std::mem::MaybeUninit;
 use std::sync::atomic::Ordering::Relaxed;
@@ -7,10 +7,10 @@ use super::Buffer;
 use super::loops::{self, Block, GROUP, Stream};
 use super::simd::with_word;
 use super::walk::patches;
-use crate::DType;
-use crate::kernel::Op;
+use crate::kernel::{Matmul, Op};
 use crate::layout::Layout;
 use crate::scalar::bits_of;
+use crate::{DType, Result};
 
 /// An operand of [`apply_directly`], for each position of the result.
 #[derive(Clone, Copy)]
@@ -40,6 +40,13 @@ pub(crate) fn arrange(source: Option<&Buffer>, layout: &Layout, dtype: DType) ->
         }
     }
     Some(output)
+}
+
+pub(crate) fn multiply_directly(matmul: &Matmul, operands: [&Buffer; 2], len: usize) -> Result<Buffer> {
+    let mut output = Buffer::for_elements(len, matmul.dtype.size())?;
+    super::KERNELS.fetch_add(1, Relaxed);
+    super::matmul::run(matmul, &operands, &mut output)?;
+    Ok(output)
 }
 
 /// It declines an operand that ends too near the end of its buffer.

@@ -38,7 +38,7 @@ mod walk;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 pub(crate) use buffer::{Buffer, USAGE, empty_cache};
-pub(crate) use direct::{Direct, apply_directly, arrange};
+pub(crate) use direct::{Direct, apply_directly, arrange, multiply_directly};
 #[cfg(all(target_family = "wasm", feature = "js"))]
 pub(crate) use parallel::pool as workers;
 pub(crate) use parallel::threads;

@@ -10,9 +10,7 @@ use crate::kernel::{Product, Source};
 
 pub(super) fn run(job: Job, task: &Product, operands: &[&Buffer], outputs: &mut [&mut Buffer]) -> Result<()> {
     let multiply = |product: &mut Buffer| match task {
-        Product::Matmul(task) => {
-            with_float!(task.dtype, T => matmul::batch::<T>(task, operands, product.elements_mut()))
-        }
+        Product::Matmul(task) => matmul::run(task, operands, product),
         Product::Convolution(task) => {
             with_float!(task.dtype, T => convolution::run::<T>(task, operands, product.elements_mut()))
         }

@@ -1,4 +1,6 @@
-//! The short way for a tiny operation on the CPU: one loop, with nothing recorded.
+//! The short way for a tiny operation on the CPU: one loop or product, with nothing recorded.
+
+use std::sync::Arc;
 
 use super::fault::Faults;
 use super::lane::Buffer;
@@ -6,17 +8,24 @@ use super::pending::leading_order;
 use super::profile::CPU_PROFILE;
 use super::value::{Known, Value, View};
 use crate::cpu::{self, Direct};
-use crate::kernel::Op;
+use crate::kernel::{Matmul, Op, Product};
 use crate::layout::{Layout, Order};
-use crate::{DType, Device};
+use crate::{DType, Device, Result};
 
 /// On the CPU, results this small are computed at once where one loop can do it: fusing would cost more than it saves.
 const SMALL: usize = 1024;
+/// So are products of this many multiply-adds.
+const SMALL_PRODUCT: usize = 1 << 20;
 
 /// A profile is to list every kernel, so it turns the short way off.
 #[inline]
+fn is_open(device: &Device) -> bool {
+    !device.is_gpu() && !CPU_PROFILE.is_active()
+}
+
+#[inline]
 fn is_small(device: &Device, len: usize) -> bool {
-    !device.is_gpu() && (1..=SMALL).contains(&len) && !CPU_PROFILE.is_active()
+    (1..=SMALL).contains(&len) && is_open(device)
 }
 
 impl View {
@@ -80,6 +89,16 @@ impl View {
             dtype,
             layout,
         ))
+    }
+
+    /// A product that is not empty, at once if it is small.
+    pub(super) fn multiply(matmul: Matmul, [a, b]: [&Arc<Value>; 2], shape: &[usize]) -> Result<Self> {
+        let (len, depth) = (shape.iter().product::<usize>(), matmul.a.shape[matmul.a.rank() - 1]);
+        if len.saturating_mul(depth) > SMALL_PRODUCT || !is_open(&a.device) {
+            return Self::multiplied(Product::Matmul(matmul), &[a, b], shape);
+        }
+        let buffer = cpu::multiply_directly(&matmul, [a.force()?.cpu(), b.force()?.cpu()], len)?;
+        Ok(Self::small(buffer, matmul.dtype, Layout::contiguous(shape)))
     }
 
     /// A copy in `order`, or else row-major, if it is small and not pending.

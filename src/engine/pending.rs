@@ -263,26 +263,27 @@ impl View {
     }
 
     /// The product of float32 or float64 matrices with the same batch dimensions, none of them empty.
-    pub fn product(&self, other: &Self) -> Result<Self> {
+    pub fn product(self, other: Self) -> Result<Self> {
         let rank = self.layout.rank();
         let mut shape = self.layout.shape.clone();
         shape[rank - 1] = other.layout.shape[rank - 1];
-        let batches = shape[..rank - 2].iter().product();
+        let (batches, dtype) = (shape[..rank - 2].iter().product(), self.dtype());
         // Kernels take up to three batch dimensions.
-        let [a, b] = [self, other].map(|view| match rank {
-            ..=5 => Ok(view.unwidened().unwrap_or_else(|| view.clone())),
+        let arranged = |view: Self| match rank {
+            ..=5 if !view.device().is_gpu() => Ok(view),
+            ..=5 => Ok(view.unwidened().unwrap_or(view)),
             _ => view.reshaped(&[batches, view.layout.shape[rank - 2], view.layout.shape[rank - 1]]),
-        });
-        let (a, b) = (a?, b?);
-        let matmul = Matmul { dtype: self.dtype(), stored: [a.dtype(), b.dtype()], a: a.layout, b: b.layout };
-        Self::multiplied(Product::Matmul(matmul), &[&a.value, &b.value], &shape)
+        };
+        let (a, b) = (arranged(self)?, arranged(other)?);
+        let matmul = Matmul { dtype, stored: [a.dtype(), b.dtype()], a: a.layout, b: b.layout };
+        Self::multiply(matmul, [&a.value, &b.value], &shape)
     }
 
     /// The halves that these float32 elements are still to be made from, which a GPU multiplies as they are.
     fn unwidened(&self) -> Option<Self> {
         let Recipe::Apply(Apply { op: Op::Cast, operands, .. }) = &*self.value.recipe()? else { return None };
         let halves = &operands[0];
-        let suits = self.device().is_gpu() && halves.dtype().is_half() && self.dtype() == DType::Float32;
+        let suits = halves.dtype().is_half() && self.dtype() == DType::Float32;
         Some(halves.with_layout(halves.layout.compose(&self.layout).filter(|_| suits)?))
     }
 

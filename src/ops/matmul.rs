@@ -4,7 +4,7 @@ use super::{Takes, pointwise};
 use crate::engine::View;
 use crate::error::{Result, ensure, named};
 use crate::layout::{MAX_ELEMENTS, Shape, broadcast_shapes, check_shape};
-use crate::{Scalar, Tensor};
+use crate::{DType, Scalar, Tensor};
 
 /// The factors in `beta * input + alpha * product`.
 #[derive(Clone, Copy, Debug)]
@@ -121,6 +121,11 @@ impl Tensor {
             "shapes {left:?} and {right:?} cannot be multiplied, because {k} is not {rows}"
         );
 
+        // Two matrices, the commonest case, need no arranging.
+        if let (&[m, _], &[_, n], DType::Float32 | DType::Float64) = (left, right, self.dtype()) {
+            self.device().check_room(op, check_shape(op, &[m, n])?, self.dtype())?;
+            return named(op, || product(self, other));
+        }
         let [batch_a, batch_b] = [left, right].map(|shape| &shape[..shape.len().saturating_sub(2)]);
         let batch = broadcast_shapes(op, batch_a, batch_b)?;
         let (m, n) = (&left[batch_a.len()..left.len() - 1], &right[batch_b.len() + 1..]);
@@ -160,7 +165,7 @@ fn product(a: &Tensor, b: &Tensor) -> Result<Tensor> {
     } else if a.is_complex() {
         super::complex::product(a, b)?
     } else if a.dtype().is_float() {
-        a.snapshot().product(&b.snapshot())?
+        a.snapshot().product(b.snapshot())?
     } else {
         // Integers fuse the multiplications into a sum, in as few pieces as can be counted.
         let depth = (MAX_ELEMENTS / shape.iter().product::<usize>()).min(k);

@@ -3,12 +3,11 @@
 mod complex;
 
 use std::marker::PhantomData;
-use std::sync::atomic::{Ordering::SeqCst, compiler_fence};
 
 use fearless_simd::Simd;
 
 use super::casts;
-use super::simd::{with_simd, with_word};
+use super::simd::{end_of_vector, with_simd, with_word};
 use super::vector::{Float, Lanes, One};
 use crate::DType;
 use crate::kernel::Op;
@@ -79,7 +78,7 @@ pub(super) fn by_element<A: Copy, B: Copy, C: Copy, O>(
     if cfg!(target_family = "wasm")
         && const { size_of::<A>() == 4 && size_of::<B>() == 4 && size_of::<C>() == 0 }
     {
-        compiler_fence(SeqCst);
+        end_of_vector();
     }
     for lane in 0..GROUP {
         output[lane] = element(a[lane], b[lane], c[lane]);

@@ -11,7 +11,7 @@ use ndarray::{ArrayView2, ArrayViewMut2, Axis};
 pub(super) use blocked::{Panels, Workspace};
 
 use super::matrix::matrix;
-use super::vector::Float;
+use super::vector::{Float, with_float};
 use super::walk::address;
 use super::{Buffer, parallel};
 use crate::Result;
@@ -60,7 +60,11 @@ pub(super) fn for_each_product<T: Float>(
     })
 }
 
-pub(super) fn batch<T: Float>(matmul: &Matmul, operands: &[&Buffer], output: &mut [T]) -> Result<()> {
+pub(super) fn run(matmul: &Matmul, operands: &[&Buffer], output: &mut Buffer) -> Result<()> {
+    with_float!(matmul.dtype, T => batch::<T>(matmul, operands, output.elements_mut()))
+}
+
+fn batch<T: Float>(matmul: &Matmul, operands: &[&Buffer], output: &mut [T]) -> Result<()> {
     let [_, m, k, n] = matmul.sizes();
     if small::suits(matmul) {
         return parallel::split(output, m * n, output.len().saturating_mul(k), |start, part| {

@@ -1,5 +1,7 @@
 //! The microkernel: a tile of the product, summed in registers.
 
+use std::hint::black_box;
+
 use fearless_simd::Simd;
 
 use crate::cpu::vector::{Float, Lanes};
@@ -97,42 +99,47 @@ impl<T: Float> Tile<T> {
         const VECTORS: usize,
         const WHOLE: bool,
     >(
-        self,
+        &self,
         simd: S,
         width: usize,
     ) {
-        let lanes = Lanes::<S, T>::LEN;
-        let [down, along] = if ALWAYS_PACK { [1, ROWS as isize] } else { self.a_strides };
-        let b_pitch = if WHOLE { VECTORS * lanes } else { self.b_pitch };
         // SAFETY: the caller's promise covers each row, column and step of the depth that is touched here.
         simd.vectorize(
             #[inline(always)]
             || unsafe {
+                // This is a function of its own, so a constant from outside it would be read from memory.
+                let Self { depth, a, a_strides, mut b, b_pitch, c, c_pitch, accumulate } = *self;
+                let lanes = Lanes::<S, T>::LEN;
+                let [down, along] = if ALWAYS_PACK { [1, ROWS as isize] } else { a_strides };
+                let b_pitch = if WHOLE { VECTORS * lanes } else { b_pitch };
+                let rows: [_; HEIGHT] = std::array::from_fn(|row| a.offset(row as isize * down));
+                // Hidden, the rows keep a register each. The compiler would step from one to the next at every turn.
+                let (rows, mut at) = (if ALWAYS_PACK { rows } else { black_box(rows) }, 0);
                 let zero = Lanes::splat(simd, T::zero());
                 let mut sums = [[zero; VECTORS]; HEIGHT];
-                let (mut a, mut b) = (self.a, self.b);
-                for _ in 0..self.depth {
+                let end = b.wrapping_add(depth * b_pitch);
+                while b != end {
                     let mut columns = [zero; VECTORS];
                     for (vector, column) in columns.iter_mut().enumerate() {
                         *column = Lanes::read(simd, b.add(vector * lanes));
                     }
-                    for (row, sums) in sums.iter_mut().enumerate() {
-                        let factor = Lanes::splat(simd, *a.offset(row as isize * down));
+                    for (row, sums) in rows.iter().zip(&mut sums) {
+                        let factor = Lanes::splat(simd, *row.offset(at));
                         for (sum, column) in sums.iter_mut().zip(columns) {
                             *sum = factor.mul_add(column, *sum);
                         }
                     }
-                    (a, b) = (a.wrapping_offset(along), b.add(b_pitch));
+                    (at, b) = (at + along, b.wrapping_add(b_pitch));
                 }
 
                 let (rest, mut edge) = (if WHOLE { 0 } else { width % lanes }, [[T::zero(); 16]; HEIGHT]);
                 for (row, sums) in sums.into_iter().enumerate() {
                     for (vector, sum) in sums.into_iter().enumerate() {
-                        let c = self.c.add(row * self.c_pitch + vector * lanes);
+                        let c = c.add(row * c_pitch + vector * lanes);
                         if vector == VECTORS - 1 && rest > 0 {
                             sum.store(&mut edge[row]);
                         } else {
-                            if self.accumulate { sum + Lanes::read(simd, c) } else { sum }.write(c);
+                            if accumulate { sum + Lanes::read(simd, c) } else { sum }.write(c);
                         }
                     }
                 }
