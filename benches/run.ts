@@ -6,6 +6,7 @@ import { parseArgs } from 'node:util';
 import { root } from '../scripts/tools.ts';
 import { browser } from './browser/host.ts';
 import { chart } from './chart.ts';
+import { shareOneCore } from './core.ts';
 import { type Host, withCleanUp } from './host.ts';
 import { measure } from './measure.ts';
 import { native } from './native/host.ts';
@@ -67,6 +68,7 @@ function choose({ positionals, libs, pattern }: Arguments) {
 function benchmark(host: Host, libraries: string[], size: Size, threads: number): Promise<Results> {
   return withCleanUp(async (defer) => {
     const runners = await host.start(libraries, threads, defer);
+    if (threads === 1) shareOneCore();
     const results: Results = new Map();
     for (const row of rowsAt(size, args.seed).filter(({ name }) => args.pattern.test(name))) {
       const shapes = row.inputs.slice(0, 3).map(({ shape }) => shape.join('×'));

@@ -29,7 +29,12 @@ export async function calibrate(
   return { runner, calls, estimate };
 }
 
-/** Each entrant's median milliseconds for a call, from one sample a round. */
+const median = (values: number[]) => values.toSorted((a, b) => a - b)[values.length >> 1] as number;
+
+/**
+ * Each entrant's milliseconds for a call, from one sample a round. They are compared with the first entrant round
+ * by round. On a machine with slow spells, separate medians could each come from a different kind of spell.
+ */
 export async function alternate(entrants: Entrant[], rounds: number, restMs: number): Promise<number[]> {
   const samples = entrants.map((): number[] => []);
   for (let round = 0; round < rounds; round++) {
@@ -41,5 +46,8 @@ export async function alternate(entrants: Entrant[], rounds: number, restMs: num
       samples[i]?.push((await runner.time(calls)) / calls);
     }
   }
-  return samples.map((times) => times.sort((a, b) => a - b)[times.length >> 1] as number);
+  const [first = []] = samples;
+  return samples.map(
+    (times) => median(first) * median(times.map((time, round) => time / (first[round] as number))),
+  );
 }
