@@ -2,6 +2,8 @@ import type { Runner } from './host.ts';
 
 /** Lets the last library's threads stop spinning before the next one starts. */
 export const REST_MS = 10;
+/** A stall in the warm-up leaves too few calls for a page's clock, so a shorter sample is taken again with more. */
+const SHORTEST_MS = 0.5;
 
 /** A library that is ready to be sampled. */
 export interface Entrant {
@@ -29,6 +31,13 @@ export async function calibrate(
   return { runner, calls, estimate };
 }
 
+async function sample(entrant: Entrant): Promise<number> {
+  for (; ; entrant.calls *= 4) {
+    const elapsed = await entrant.runner.time(entrant.calls);
+    if (elapsed >= SHORTEST_MS) return elapsed / entrant.calls;
+  }
+}
+
 const median = (values: number[]) => values.toSorted((a, b) => a - b)[values.length >> 1] as number;
 
 /**
@@ -41,9 +50,8 @@ export async function alternate(entrants: Entrant[], rounds: number, restMs: num
     for (let turn = 0; turn < entrants.length; turn++) {
       // Each round starts one library later, so that a slow spell of the machine falls on all alike.
       const i = (round + turn) % entrants.length;
-      const { runner, calls } = entrants[i] as Entrant;
       if (restMs > 0) await new Promise((resolve) => setTimeout(resolve, restMs));
-      samples[i]?.push((await runner.time(calls)) / calls);
+      samples[i]?.push(await sample(entrants[i] as Entrant));
     }
   }
   const [first = []] = samples;
