@@ -8,7 +8,7 @@ import { modules } from './bindings/modules.ts';
 import { reference } from './bindings/reference.ts';
 import { readTable } from './bindings/table.ts';
 import { typescript } from './bindings/typescript.ts';
-import { root, run } from './tools.ts';
+import { addWasmTarget, root, run } from './tools.ts';
 import { compile, compileTable, type Tuning } from './wasm/compile.ts';
 import { mended } from './wasm/glue.ts';
 
@@ -28,6 +28,7 @@ const { variants, ...tuning } = JSON.parse(readFileSync(join(root, 'pkg.json'), 
 };
 const [pkg, generated] = [join(root, 'pkg'), join(root, 'js/generated')];
 
+addWasmTarget();
 // Link-time optimisation keeps only one core busy, so the variants are built side by side.
 const wanted = quick ? [variants[0]] : variants;
 const outs = await Promise.all(wanted.map(({ features }) => compile({ features, quick }, tuning)));

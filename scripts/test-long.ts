@@ -2,6 +2,9 @@
 
 import { chromium, run, vulkanEnv } from './tools.ts';
 
+// The library's own tests compile all of it again, which is too slow for the quick run.
+run('cargo', ['test', '--locked', '--lib']);
+
 // Several of them measure the memory of the whole process, or fill it.
 run('cargo', ['test', '--locked', '--test=rust', '--', '--ignored', '--test-threads=1', 'long'], {
   env: { ...vulkanEnv(), TENREC_DEVICE: 'gpu' },

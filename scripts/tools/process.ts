@@ -1,6 +1,7 @@
 import { spawn, spawnSync } from 'node:child_process';
 import { once } from 'node:events';
 import { existsSync } from 'node:fs';
+import { constants, setPriority } from 'node:os';
 import { delimiter, join, resolve } from 'node:path';
 import { createInterface } from 'node:readline';
 import { fileURLToPath } from 'node:url';
@@ -31,13 +32,17 @@ export function run(command: string, args: readonly string[], options: Options =
   check([command, ...args], status, error?.message ?? signal);
 }
 
-/** Like `run`, for a command that others can run beside. Lines of its errors that are `noise` are left out. */
+/**
+ * Like `run`, for a command that others can run beside. Lines of its errors that are `noise` are left out.
+ * One that `yields` only gets the time that the others leave.
+ */
 export async function start(
   command: string,
   args: readonly string[],
-  options: Options & { noise?: RegExp } = {},
+  options: Options & { noise?: RegExp; yields?: boolean } = {},
 ): Promise<void> {
   const child = spawn(command, args, { ...onTerminal(options), stdio: ['inherit', 'inherit', 'pipe'] });
+  if (options.yields && child.pid) setPriority(child.pid, constants.priority.PRIORITY_LOW);
   createInterface(child.stderr).on('line', (line) => options.noise?.test(line) || console.error(line));
   const [status, signal] = await once(child, 'close');
   check([command, ...args], status, signal);

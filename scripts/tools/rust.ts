@@ -31,6 +31,16 @@ function installed(name: string, crate: string, version: string): string {
   const prefix = join(toolsFolder, name);
   const program = join(prefix, 'bin', name);
   if (output(program, ['--version'])?.split(' ')[1] !== version)
-    run('cargo', ['install', `${crate}@${version}`, '--debug', '--force', '--root', prefix, '--bin', name]);
+    run('cargo', [
+      'install',
+      `${crate}@${version}`,
+      '--debug',
+      '--config=profile.dev.debug=false',
+      '--force',
+      '--root',
+      prefix,
+      '--bin',
+      name,
+    ]);
   return program;
 }

@@ -3,7 +3,7 @@
 import { writeFileSync } from 'node:fs';
 import { join, relative } from 'node:path';
 import { made } from '../tools/stamp.ts';
-import { addWasmTarget, root, run, start, wasmBindgen } from '../tools.ts';
+import { root, run, start, wasmBindgen } from '../tools.ts';
 import { attributes } from './attributes.ts';
 import { shrink } from './shrink.ts';
 
@@ -54,7 +54,6 @@ const pathOf = (recipe: Recipe, name: string) => join(folderOf(recipe), `${profi
 
 /** Compiles the crate with these further flags of rustc's. */
 function cargo(recipe: Recipe, flags: string[]): Promise<void> {
-  addWasmTarget();
   const features = `-Ctarget-feature=${recipe.features.map((feature) => `+${feature}`)}`;
   const env = {
     // The standard library is only shipped without atomics, and compiling it is an unstable feature.

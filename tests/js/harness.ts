@@ -5,7 +5,7 @@ import { test } from 'node:test';
 import { fileURLToPath } from 'node:url';
 import { promisify } from 'node:util';
 import { createServer } from 'vite';
-import { launchChromium } from '../../scripts/browser.ts';
+import { launchChromium, PATIENCE_MS } from '../../scripts/browser.ts';
 import { modelsPlugin } from '../../scripts/models.ts';
 import { casesFor } from './suite/index.ts';
 
@@ -29,7 +29,7 @@ export async function serveToChromium(folder, flags = []) {
       page.on('pageerror', (error) => problems.push(`${error}`));
       page.on('console', (message) => /error|warning/.test(message.type()) && problems.push(message.text()));
       if (beforeLoad) await page.addInitScript(beforeLoad);
-      await page.goto(server.resolvedUrls.local[0]);
+      await page.goto(server.resolvedUrls.local[0], { timeout: PATIENCE_MS });
       return { page, problems };
     },
     close: () => Promise.all([browser.close(), server.close()]),

@@ -1,4 +1,5 @@
-// MiniLM always runs. With TENREC_MODELS=all, as in `npm run test:models`, so do the two larger models.
+// MiniLM always runs on the CPU. With TENREC_MODELS=all, as in `npm run test:models`, the two larger models run too,
+// and all on WebGPU as well, where each takes minutes without a real GPU.
 
 import assert from 'node:assert/strict';
 import { after, test } from 'node:test';
@@ -9,9 +10,10 @@ import { RESNET } from '../../examples/models/resnet.ts';
 import { serveToChromium } from './harness.ts';
 import { checkModel } from './suite/models.ts';
 
+const ALL = process.env.TENREC_MODELS === 'all';
 const REPOSITORIES = {
   minilm: MINILM,
-  ...(process.env.TENREC_MODELS === 'all' && { resnet: RESNET, gpt2: DISTILGPT2 }),
+  ...(ALL && { resnet: RESNET, gpt2: DISTILGPT2 }),
 };
 
 const site = await serveToChromium('.');
@@ -24,7 +26,7 @@ for (const [name, repository] of Object.entries(REPOSITORIES)) {
     );
   });
 
-  for (const device of ['cpu', 'gpu']) {
+  for (const device of ALL ? ['cpu', 'gpu'] : ['cpu']) {
     test(`Chromium, ${device}: ${name} gives PyTorch's outputs`, async (context) => {
       const { page, problems } = await site.open();
       const args = JSON.stringify([name, device, `/models/${repository}/model.safetensors`]);

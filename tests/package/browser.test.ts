@@ -5,7 +5,7 @@ import { after, test } from 'node:test';
 import { promisify } from 'node:util';
 import * as vite from 'vite';
 import webpack from 'webpack';
-import { launchChromium } from '../../scripts/browser.ts';
+import { launchChromium, PATIENCE_MS } from '../../scripts/browser.ts';
 import { ISOLATED } from '../../scripts/isolation.ts';
 import { checkLosses, newProject } from './project.ts';
 import { html, serve } from './serve.ts';
@@ -38,14 +38,14 @@ async function logged(url, count = 1, beforeLoad = '') {
   const lines = [];
   let timer = null;
   return new Promise((resolve, reject) => {
-    timer = setTimeout(() => reject(new Error(`${url} logged only [${lines}]`)), 120_000);
+    timer = setTimeout(() => reject(new Error(`${url} logged only [${lines}]`)), PATIENCE_MS);
     page.on('pageerror', reject);
     page.on('console', (message) => {
       if (message.location().url.endsWith('/favicon.ico')) return;
       if (/error|warning/.test(message.type())) reject(new Error(message.text()));
       else if (message.type() === 'log' && lines.push(message.text()) === count) resolve(lines);
     });
-    page.goto(url).catch(reject);
+    page.goto(url, { timeout: PATIENCE_MS }).catch(reject);
   }).finally(() => {
     clearTimeout(timer);
     return page.close();

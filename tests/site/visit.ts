@@ -8,7 +8,7 @@ import { join } from 'node:path';
 import { after, describe, test } from 'node:test';
 import type { Browser, Page } from 'playwright-core';
 import { build, type PreviewServer, preview } from 'vite';
-import { launchChromium } from '../../scripts/browser.ts';
+import { launchChromium, PATIENCE_MS } from '../../scripts/browser.ts';
 import { modelsPlugin } from '../../scripts/models.ts';
 import { root } from '../../scripts/tools.ts';
 import config from '../../www/vite.config.ts';
@@ -19,7 +19,6 @@ export const HUB = 'https://huggingface.co/';
 /** Text that would add an element, and throw, if it were ever taken for HTML. */
 export const MARKUP = '<img id=injected src=x onerror=fail()>';
 
-const WAIT_MS = 300_000;
 /** No name but the site's own resolves, whatever a page asks for. */
 const CONFINED = ['--no-proxy-server', '--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE localhost'];
 const NO_WEBGPU = ['--disable-gpu', '--disable-software-rasterizer'];
@@ -100,7 +99,7 @@ async function run(path: string, lane: Lane, body: Body): Promise<void> {
     permissions: ['clipboard-read', 'clipboard-write'],
   });
   const [problems, requests] = [[] as string[], [] as string[]];
-  context.setDefaultTimeout(WAIT_MS);
+  context.setDefaultTimeout(PATIENCE_MS);
   context.on('request', (request) => requests.push(request.url()));
   await context.route(`${HUB}**`, (route) => {
     const location = route.request().url().replace(HUB, models).replace('/resolve/main', '');

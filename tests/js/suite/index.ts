@@ -1,6 +1,6 @@
 // The test bodies that run in Node and in a browser. Each takes the name of the default device.
 
-import { init } from 'tenrec';
+import { init, manualSeed } from 'tenrec';
 import { calls } from './calls.ts';
 import { complex } from './complex.ts';
 import { creation } from './creation.ts';
@@ -79,5 +79,6 @@ export function casesFor(device, long) {
 /** Gives the figures that the test measured, if any. */
 export async function runCase({ device, group, name, long }) {
   await init({ device });
+  manualSeed(0);
   return groupsFor(device, long)[group][name](device);
 }

@@ -26,7 +26,8 @@ async function results() {
 export async function withThreads() {
   const [counts, runs] = [[], []];
   for (const threads of [1, 3, 2]) {
-    await init({ device: 'cpu', threads });
+    // On a busy machine a worker can take longer to start than one call waits.
+    for (let calls = 0; calls < 10; calls++) await init({ device: 'cpu', threads });
     counts.push(deviceInfo().threads);
     runs.push(await results());
   }
