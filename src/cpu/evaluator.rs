@@ -7,7 +7,7 @@ use super::Buffer;
 use super::loops::{self, Block, GROUP, Loop, Stream};
 use super::reader::Reader;
 use super::simd::with_word;
-use super::walk::{CACHED, copy, fill};
+use super::walk::{copy, copy_part, fill};
 use crate::Result;
 use crate::kernel::{Expression, Reg, Source, Step};
 
@@ -252,7 +252,7 @@ impl<'a> Evaluator<'a> {
         }
         if let ([output], Some(plain)) = (&mut *outputs, self.plain) {
             let source = &plain[start * self.expression.dtype().size()..][..output.len()];
-            return if plain.len() < CACHED { copy(source, output) } else { output.copy_from_slice(source) };
+            return copy_part(source, output, plain.len());
         }
         if let ([output], [Task { action: Action::Read(reader), .. }]) = (&mut *outputs, &self.tasks[..])
             && reader.transpose_into(start, output)

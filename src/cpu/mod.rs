@@ -13,6 +13,7 @@ mod fold;
 mod frame;
 mod half;
 mod index;
+mod join;
 #[cfg(feature = "linalg")]
 mod linalg;
 mod loops;
@@ -39,6 +40,7 @@ use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 pub(crate) use buffer::{Buffer, USAGE, empty_cache};
 pub(crate) use direct::{Direct, apply_directly, arrange, multiply_directly};
+pub(crate) use join::join;
 #[cfg(all(target_family = "wasm", feature = "js"))]
 pub(crate) use parallel::pool as workers;
 pub(crate) use parallel::threads;

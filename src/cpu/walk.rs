@@ -168,7 +168,7 @@ pub(super) fn gather_tiny<W: Pod>(
 }
 
 /// Up to about this many bytes stay in a core's own cache.
-pub(super) const CACHED: usize = 1 << 20;
+const CACHED: usize = 1 << 20;
 
 /// For the few kilobytes at a time that kernels copy in cache, this is about twice as quick as x86's `memcpy`.
 #[inline(always)]
@@ -190,6 +190,11 @@ fn copy_inline<W: Pod>(source: &[W], target: &mut [W]) {
 
 pub(super) fn copy(source: &[u8], target: &mut [u8]) {
     with_simd!(_simd => copy_inline(source, target));
+}
+
+/// Copies a part of a source of `whole` bytes.
+pub(super) fn copy_part(source: &[u8], target: &mut [u8], whole: usize) {
+    if whole < CACHED { copy(source, target) } else { target.copy_from_slice(source) }
 }
 
 pub(super) fn fill<W: Pod>(target: &mut [W], value: W) {

@@ -1,4 +1,4 @@
-//! The short way for a tiny operation on the CPU: one loop or product, with nothing recorded.
+//! The short way for a tiny or plain operation on the CPU: one loop, product or copy, with nothing recorded.
 
 use std::sync::Arc;
 
@@ -16,6 +16,9 @@ use crate::{DType, Device, Result};
 const SMALL: usize = 1024;
 /// So are products of this many multiply-adds.
 const SMALL_PRODUCT: usize = 1 << 20;
+/// The fewest adjacent bytes that repay a copy of their own, unless there are only a few rows.
+const SHORTEST_RUN: usize = 128;
+const FEW_ROWS: usize = 32;
 
 /// A profile is to list every kernel, so it turns the short way off.
 #[inline]
@@ -53,7 +56,7 @@ impl View {
         }
         // Made first, its stores have settled by the time that it is moved.
         let layout = Layout::contiguous(shape);
-        Some(Self::small(cpu::apply_directly(op, &direct, len, dtype)?, dtype, layout))
+        Some(Self::on_cpu(cpu::apply_directly(op, &direct, len, dtype)?, dtype, layout))
     }
 
     /// Works in the memory order of the leading operand, with copies of those that lie otherwise.
@@ -84,7 +87,7 @@ impl View {
             };
             *direct = (operand, value.dtype);
         }
-        Some(Self::small(
+        Some(Self::on_cpu(
             cpu::apply_directly(op, &direct[..operands.len()], layout.numel(), dtype)?,
             dtype,
             layout,
@@ -98,18 +101,37 @@ impl View {
             return Self::multiplied(Product::Matmul(matmul), &[a, b], shape);
         }
         let buffer = cpu::multiply_directly(&matmul, [a.force()?.cpu(), b.force()?.cpu()], len)?;
-        Ok(Self::small(buffer, matmul.dtype, Layout::contiguous(shape)))
+        Ok(Self::on_cpu(buffer, matmul.dtype, Layout::contiguous(shape)))
+    }
+
+    /// Joins parts of one dtype along `dim` into `shape`, if each is stored in order and has long rows, or few.
+    pub fn join_directly(parts: &[(Self, Layout)], dim: usize, shape: &[usize]) -> Option<Result<Self>> {
+        let (first, rows) = (&parts[0].0, shape[..dim].iter().product::<usize>());
+        if !is_open(first.device()) || shape.contains(&0) {
+            return None;
+        }
+        let (size, mut pieces) = (first.dtype().size(), Vec::with_capacity(parts.len()));
+        for (Self { value, layout }, _) in parts.iter().filter(|(part, _)| part.layout.numel() > 0) {
+            let len = layout.adjacent()?;
+            let piece = &value.buffer.get()?.cpu().elements()[layout.offset * size..][..len * size];
+            if rows > FEW_ROWS && piece.len() / rows < SHORTEST_RUN {
+                return None;
+            }
+            pieces.push(piece);
+        }
+        let joined = cpu::join(&pieces, rows, size);
+        Some(joined.map(|buffer| Self::on_cpu(buffer, first.dtype(), Layout::contiguous(shape))))
     }
 
     /// A copy in `order`, or else row-major, if it is small and not pending.
     pub(super) fn copy_directly(&self, order: Option<&Order>) -> Option<Self> {
         let source = self.value.buffer.get().filter(|_| is_small(self.device(), self.layout.numel()))?.cpu();
         let copy = cpu::arrange(Some(source), &self.layout.clone().walked_in(order), self.dtype())?;
-        Some(Self::small(copy, self.dtype(), Layout::packed(&self.layout.shape, order)))
+        Some(Self::on_cpu(copy, self.dtype(), Layout::packed(&self.layout.shape, order)))
     }
 
     #[cfg_attr(not(tenrec_compact), inline(always))]
-    fn small(buffer: cpu::Buffer, dtype: DType, layout: Layout) -> Self {
+    fn on_cpu(buffer: cpu::Buffer, dtype: DType, layout: Layout) -> Self {
         Self {
             value: Value::new(&Device::cpu(), dtype, layout.numel(), Faults::default())
                 .holding(Buffer::Cpu(buffer)),

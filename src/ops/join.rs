@@ -52,7 +52,9 @@ impl Tensor {
             Ok((tensor.snapshot().cast(dtype)?, place))
         });
         let parts = parts.try_vec()?;
-        let joined = Self::new(View::assemble(model.device(), dtype, &shape, &parts)?);
+        let joined = View::join_directly(&parts, dim, &shape)
+            .unwrap_or_else(|| View::assemble(model.device(), dtype, &shape, &parts));
+        let joined = Self::new(joined?);
         let rules = tensors.iter().zip(parts);
         rules
             .fold(joined.record(OP), |record, (tensor, (_, place))| {

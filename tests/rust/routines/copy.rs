@@ -1,7 +1,7 @@
 //! Copies between layouts, for every size of element.
 
 use fastrand::Rng;
-use tenrec::{DType, MemoryOrder, Result, Tensor};
+use tenrec::{DType, Device, MemoryOrder, Result, Tensor};
 
 use crate::support::{Sample, assert_exact, lanes, on_every_device};
 
@@ -41,6 +41,29 @@ fn joining_long_rows() -> Result<()> {
         assert!(upside_down.flip([0])?.get((.., ..517))?.eq(&parts[0])?.all(..)?.item::<bool>()?);
         Ok(())
     })
+}
+
+#[test]
+fn joining_stored_pieces_of_any_width() -> Result<()> {
+    let mut rng = Rng::with_seed(8);
+    for (turn, rows) in [1, 1, 2, 7, 33, 33, 301, 901].into_iter().enumerate() {
+        let dtype = [DType::Int32, DType::Int64, DType::Complex128][turn % 3];
+        let widths: Vec<usize> = (0..rng.usize(1..6)).map(|_| rng.usize(..4) * rng.usize(1..300)).collect();
+        let widths = [&widths[..], &[if rows == 1 { 300_001 } else { 77 }]].concat();
+        let total: usize = widths.iter().sum();
+        let whole = Tensor::arange(0, (rows * total) as i64, 1, &Device::cpu())?;
+        let (whole, mut left) = (whole.to(dtype)?.view([rows, total])?, 0);
+        let mut pieces = Vec::new();
+        for width in widths {
+            // Each starts a row into a storage of its own.
+            let piece = Tensor::zeros([rows + 1, width], (dtype, &Device::cpu()))?.get(1..)?;
+            piece.copy_(whole.narrow(1, left as isize, width)?)?.ready()?;
+            pieces.push(piece);
+            left += width;
+        }
+        assert!(Tensor::cat(&pieces, 1)?.to_bytes()? == whole.to_bytes()?, "{rows} rows of {total}");
+    }
+    Ok(())
 }
 
 #[test]
