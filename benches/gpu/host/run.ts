@@ -50,7 +50,7 @@ async function openPage(chromium: Browser, url: string, library: string): Promis
   };
 }
 
-/** Each library's median milliseconds for an operation. */
+/** Each library's milliseconds for an operation. */
 async function measure(runs: Run[], kind: Kind, wait: Wait): Promise<number[]> {
   const results = new Map<string, Float32Array>();
   const entrants: Entrant[] = [];
